@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.25)
+project(tulle VERSION 0.1.0 DESCRIPTION "A sparse tensor algebra compiler" LANGUAGES C CXX)
+
+option(TULLE_BUILD_TESTS "Build the tests and examples" OFF)
+option(TULLE_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TULLE_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TULLE_WARNINGS_AS_ERRORS})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# GCC 12 reports false overlaps inside std::string (GCC bug 105329).
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_subdirectory(templates)
+add_subdirectory(runtime)
+add_subdirectory(compiler)
+if(TULLE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

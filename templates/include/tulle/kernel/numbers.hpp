@@ -1,0 +1,108 @@
+// The number types of generated code, and conversions among them. Like every header here, it is freestanding.
+#pragma once
+
+#define TULLE_INLINE [[gnu::always_inline]] inline
+
+namespace tulle::kernel {
+
+using i8 = __INT8_TYPE__;
+using i16 = __INT16_TYPE__;
+using i32 = __INT32_TYPE__;
+using i64 = __INT64_TYPE__;
+using u8 = __UINT8_TYPE__;
+using u16 = __UINT16_TYPE__;
+using u32 = __UINT32_TYPE__;
+using u64 = __UINT64_TYPE__;
+using f32 = float;
+using f64 = double;
+
+/// IEEE binary16, for storage: arithmetic happens in `f32`.
+struct f16 {
+  u16 bits;
+};
+
+/// The upper half of an `f32`, for storage.
+struct bf16 {
+  u16 bits;
+};
+
+template <class Part>
+struct Complex {
+  Part re;
+  Part im;
+};
+using c64 = Complex<f32>;
+using c128 = Complex<f64>;
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
+
+template <class T>
+concept Real = is_same<T, f32> || is_same<T, f64>;
+template <class T>
+concept Half = is_same<T, f16> || is_same<T, bf16>;
+template <class T>
+concept ComplexNumber = is_same<T, c64> || is_same<T, c128>;
+template <class T>
+concept Integer = requires(T value) { value % value; };
+
+template <Integer T>
+inline constexpr T lowest = T(-1) < T(0) ? T(u64{1} << (8 * sizeof(T) - 1)) : T(0);
+template <Integer T>
+inline constexpr T highest = T(~u64(lowest<T>));
+
+TULLE_INLINE f32 widen(bf16 value) { return __builtin_bit_cast(f32, u32{value.bits} << 16); }
+
+TULLE_INLINE f32 widen(f16 value) {
+  const u32 sign = u32{value.bits} >> 15 << 31;
+  const u32 rest = value.bits & 0x7fffU;
+  if (rest >= 0x7c00) return __builtin_bit_cast(f32, sign | 0x7f800000U | rest << 13);
+  // Subnormals go through an integer, so that a host's flush-to-zero mode cannot lose them.
+  const u32 magnitude = rest < 0x400 ? __builtin_bit_cast(u32, f32(rest) * 0x1p-24F) : (rest << 13) + (112U << 23);
+  return __builtin_bit_cast(f32, sign | magnitude);
+}
+
+/// Rounds to the nearest, ties to even.
+template <Half To>
+TULLE_INLINE To narrow(f32 value) {
+  const u32 bits = __builtin_bit_cast(u32, value);
+  const u32 sign = bits >> 31 << 15;
+  const u32 rest = bits & 0x7fffffffU;
+  if constexpr (is_same<To, bf16>) {
+    return {u16(rest > 0x7f800000U ? sign | 0x7fc0 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
+  } else {
+    if (rest > 0x7f800000U) return {u16(sign | 0x7e00)};
+    if (rest >= 0x47800000U) return {u16(sign | 0x7c00)};
+    // Adding one half aligns a subnormal's digits with the end of the mantissa, and rounds them.
+    if (rest < 0x38800000U) return {u16(sign | (__builtin_bit_cast(u32, __builtin_fabsf(value) + 0.5F) & 0x7ff))};
+    return {u16(sign | (rest - (112U << 23) + 0xfff + (rest >> 13 & 1)) >> 13)};
+  }
+}
+
+/// Integers wrap, reals saturate into integers (NaN gives 0), and a complex number loses its imaginary part.
+template <class To, class From>
+TULLE_INLINE To convert(From value) {
+  if constexpr (is_same<To, From>) {
+    return value;
+  } else if constexpr (Half<From>) {
+    return convert<To>(widen(value));
+  } else if constexpr (ComplexNumber<From> && ComplexNumber<To>) {
+    return {decltype(To::re)(value.re), decltype(To::re)(value.im)};
+  } else if constexpr (ComplexNumber<From>) {
+    return is_same<To, bool> ? convert<To>(value.re != 0 || value.im != 0) : convert<To>(value.re);
+  } else if constexpr (ComplexNumber<To>) {
+    return {decltype(To::re)(value), 0};
+  } else if constexpr (Half<To>) {
+    return narrow<To>(f32(value));
+  } else if constexpr (Real<From> && Integer<To> && !is_same<To, bool>) {
+    if (__builtin_isnan(value)) return 0;
+    if (value <= From(lowest<To>)) return lowest<To>;
+    return value >= From(highest<To>) ? highest<To> : To(value);
+  } else {
+    return To(value);
+  }
+}
+
+}  // namespace tulle::kernel
