@@ -1,0 +1,149 @@
+#include "compiler/jit/disk_cache.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <tulle/cache.hpp>
+
+#include "compiler/jit/digest.hpp"
+#include "runtime/support/fail.hpp"
+
+namespace tulle {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t default_limit_bytes = std::int64_t{256} << 20;
+/// Listing the folder costs more than a compile, so it is done about this often for each limit's worth of writes.
+constexpr std::int64_t trims_per_limit = 16;
+constexpr std::string_view extension = ".kernel";
+
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::int64_t limit_bytes() {
+  std::int64_t limit = 0;
+  return llvm::to_integer(environment("TULLE_CACHE_BYTES"), limit, 10) && limit >= 0 ? limit : default_limit_bytes;
+}
+
+/// Whether only this user can have written `path`, which must be of the given kind.
+bool is_private(const fs::path& path, mode_t kind) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == kind && status.st_uid == geteuid() &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+fs::path entry_path(const fs::path& directory, const std::string& key) { return (directory / key) += extension; }
+
+struct Entry {
+  fs::path path;
+  std::int64_t bytes = 0;
+  fs::file_time_type last_used;
+};
+
+/// Includes the half-written files of killed processes, whose names go on after the extension.
+std::vector<Entry> list_entries(const fs::path& directory) {
+  std::vector<Entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator file(directory, error); file != fs::directory_iterator(); file.increment(error)) {
+    if (file->path().filename().string().find(extension) != jit::digest_length) continue;
+    const auto bytes = static_cast<std::int64_t>(file->file_size(error));
+    if (!error) entries.push_back({file->path(), bytes, file->last_write_time(error)});
+  }
+  return entries;
+}
+
+void trim(const fs::path& directory, std::int64_t limit) {
+  std::vector<Entry> entries = list_entries(directory);
+  std::ranges::sort(entries, std::greater(), &Entry::last_used);
+  std::int64_t total = 0;
+  std::error_code ignored;
+  for (const Entry& entry : entries) {
+    total += entry.bytes;
+    if (total > limit) fs::remove(entry.path, ignored);
+  }
+}
+
+void publish(const fs::path& path, std::string_view contents) {
+  // LLVM's own temporary files would install signal handlers in the host.
+  std::string temporary = path.string() + "-XXXXXX";
+  const int file = mkostemp(temporary.data(), O_CLOEXEC);
+  if (file < 0) return;
+  const bool written = write(file, contents.data(), contents.size()) == std::ssize(contents);
+  if (close(file) != 0 || !written || std::rename(temporary.c_str(), path.c_str()) != 0) unlink(temporary.c_str());
+}
+
+}  // namespace
+
+std::optional<std::string> jit::read_cached_object(const std::string& key) {
+  const fs::path directory = cache_directory();
+  const fs::path path = entry_path(directory, key);
+  if (!is_private(directory, S_IFDIR) || !is_private(path, S_IFREG)) return std::nullopt;
+  const auto file = llvm::MemoryBuffer::getFile(path.string(), /*IsText=*/false, /*RequiresNullTerminator=*/true,
+                                                /*IsVolatile=*/true);
+  if (!file) return std::nullopt;
+  const llvm::StringRef contents = (*file)->getBuffer();
+  const llvm::StringRef object = contents.substr(digest_length);
+  // The checksum covers the key, so that an entry under another's name is refused too.
+  if (!contents.starts_with(digest({key, object}))) return std::nullopt;
+  std::error_code ignored;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  return object.str();
+}
+
+void jit::write_cached_object(const std::string& key, std::string_view object) {
+  const fs::path directory = cache_directory();
+  const std::error_code error =
+      llvm::sys::fs::create_directories(directory.string(), /*IgnoreExisting=*/true, llvm::sys::fs::owner_all);
+  if (error || !is_private(directory, S_IFDIR)) return;
+  const std::string contents = digest({key, object}).append(object);
+  publish(entry_path(directory, key), contents);
+
+  const std::int64_t limit = limit_bytes();
+  const std::uint64_t draw = std::hash<std::string>()(key) % (limit / trims_per_limit + 1);
+  if (draw < contents.size()) trim(directory, limit);
+}
+
+std::string_view to_string(CacheOutcome outcome) {
+  if (outcome == CacheOutcome::miss) return "miss";
+  return outcome == CacheOutcome::disk ? "disk" : "memory";
+}
+
+fs::path cache_directory() {
+  if (const fs::path own = environment("TULLE_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path shared = environment("XDG_CACHE_HOME"); !shared.empty()) return shared / "tulle";
+  if (const fs::path home = environment("HOME"); !home.empty()) return home / ".cache" / "tulle";
+  return {};
+}
+
+CacheInfo cache_info() {
+  CacheInfo info{.directory = cache_directory(), .limit_bytes = limit_bytes()};
+  info.is_private = is_private(info.directory, S_IFDIR);
+  for (const Entry& entry : list_entries(info.directory)) {
+    ++info.entries;
+    info.bytes += entry.bytes;
+  }
+  return info;
+}
+
+std::int64_t clear_cache() {
+  const std::vector<Entry> entries = list_entries(cache_directory());
+  for (const Entry& entry : entries) {
+    std::error_code error;
+    fs::remove(entry.path, error);
+    if (error) fail("cannot remove {}: {}", entry.path.string(), error.message());
+  }
+  return std::ssize(entries);
+}
+
+}  // namespace tulle
