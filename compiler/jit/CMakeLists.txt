@@ -20,6 +20,12 @@ target_include_directories(tulle_jit
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/compiler/include>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(tulle_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
-target_link_libraries(tulle_jit PUBLIC tulle::runtime PRIVATE clang-cpp LLVM fmt::fmt)
+target_link_libraries(tulle_jit PUBLIC tulle::runtime PRIVATE fmt::fmt)
+# Linking through Debian's symbolic links would put their folder on the run path, and its libgomp is not GCC's.
+foreach(library clang-cpp LLVM)
+  get_target_property(location ${library} LOCATION)
+  file(REAL_PATH ${location} location)
+  target_link_libraries(tulle_jit PRIVATE ${location})
+endforeach()
 # These two only call into LLVM, whose headers are slow to optimise and make GCC see faults that are not there.
 set_source_files_properties(clang.cpp linker.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -6,7 +6,6 @@
 #include <cstring>
 
 // C++ headers declare none of C's complex functions, nor the compiler's support for them.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, bugprone-macro-parentheses)
 #define TULLE_DECLARE_COMPLEX(Real, f, mode)                                                      \
   extern "C" {                                                                                    \
   Real cabs##f(_Complex Real) noexcept, carg##f(_Complex Real) noexcept;                          \
@@ -26,7 +25,6 @@ TULLE_DECLARE_COMPLEX(float, f, s)
 #define TULLE_UNARY(name) TULLE_REAL(name, double)
 #define TULLE_BINARY(name) TULLE_REAL(name, double, double)
 #define TULLE_PAIR(name) TULLE_HELPER(name), TULLE_HELPER(name##f)
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, bugprone-macro-parentheses)
 
 namespace tulle::jit {
 
