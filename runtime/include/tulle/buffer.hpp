@@ -33,12 +33,15 @@ class Buffer {
   std::int64_t size() const { return size_; }
   std::int64_t stride() const { return stride_; }
   bool writable() const { return writable_; }
+  const std::shared_ptr<const void>& owner() const { return owner_; }
 
   Scalar operator[](std::int64_t index) const;
   /// An element of an integer buffer.
   std::int64_t integer(std::int64_t index) const;
   /// Every `step`-th element from `first` on, sharing this buffer's memory and owner.
   Buffer slice(std::int64_t first, std::int64_t size, std::int64_t step = 1) const;
+  /// A new buffer of adjacent elements, converted as `Scalar::cast` does.
+  Buffer copy_as(Type type) const;
 
   /// Throws unless the elements are adjacent and of type `T`, and, for a non-const `T`, writable.
   template <class T>

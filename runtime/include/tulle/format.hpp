@@ -27,6 +27,7 @@ struct LevelTraits {
   bool appendable = false;      ///< Generated code can write it in place, in order.
   bool restarts = false;        ///< The positions of later levels restart under each of its coordinates.
   bool bounds_index = false;    ///< Coordinates past a fiber's end do not exist.
+  bool loose = false;           ///< Each fiber has its own start and end, interleaved in the positions.
 };
 const LevelTraits& traits(LevelKind kind);
 
@@ -48,6 +49,7 @@ struct Level {
   bool soa = false;
   int n = 0;  ///< `structured[n, m]`
   int m = 0;
+  bool loose = false;  ///< `ragged(loose)`: each row has its own start and end, as in `loose_compressed`.
   bool operator==(const Level&) const = default;
 };
 
@@ -83,15 +85,23 @@ class Format {
   Format with_explicit_value(std::optional<Scalar> value) const;
   Format with_implicit_value(Scalar value) const;
 
+  /// Compares levels, widths and values. A preset without an order takes the other's.
   bool operator==(const Format& other) const;
 
  private:
+  friend std::string to_string(const Format& format);
   struct Description;
+  explicit Format(Description description);
   std::shared_ptr<const Description> description_;
 };
 
 /// An encoding that parses back to the same format. A preset without an order prints as its name.
 std::string to_string(const Format& format);
+
+/// The coordinate of a cell in each level. A slot, which no formula gives, is 0.
+std::vector<std::int64_t> to_levels(const Format& format, std::span<const std::int64_t> cell);
+/// The inverse of `to_levels`.
+std::vector<std::int64_t> to_dimensions(const Format& format, std::span<const std::int64_t> level_coordinates);
 
 inline const Format dense{"dense"}, csr{"csr"}, csc{"csc"}, dcsr{"dcsr"}, dcsc{"dcsc"}, coo{"coo"}, csf{"csf"},
     jagged{"jagged"}, ell{"ell"}, dia{"dia"};

@@ -30,6 +30,8 @@ class Scalar {
 
   /// Converts as generated code does: see `kernel::convert`.
   Scalar cast(Type type) const;
+  /// Whether `cast` keeps the number, apart from rounding among floating-point types.
+  bool fits(Type type) const;
 
   template <Number T>
   T as() const {

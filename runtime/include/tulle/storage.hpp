@@ -33,6 +33,9 @@ struct Storage {
   std::int64_t level_size(int level) const;
 };
 
+/// The type of the coordinates that Tulle allocates for a tensor: of the stated width, or else one that its shape fits.
+Type coordinate_type(const Shape& shape, const Format& format);
+
 /// A tensor with no entries: the implicit value fills any dense part.
 Storage empty_storage(Shape shape, const Format& format, Type type);
 

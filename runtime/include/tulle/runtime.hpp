@@ -1,0 +1,9 @@
+// Tensors, formats, views and files: everything that works without the compiler.
+#pragma once
+
+#include <tulle/context.hpp>
+#include <tulle/error.hpp>
+#include <tulle/files.hpp>
+#include <tulle/format.hpp>
+#include <tulle/tensor.hpp>
+#include <tulle/view.hpp>
