@@ -13,3 +13,12 @@ function(tulle_add_tests folder)
 endfunction()
 
 tulle_add_tests(jit tulle_jit)
+tulle_add_tests(api tulle::compiler)
+tulle_add_tests(cases tulle::compiler)
+target_compile_definitions(cases_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+tulle_add_tests(cli tulle::runtime)
+target_compile_definitions(cli_tests PRIVATE TULLE_PROGRAM="$<TARGET_FILE:tulle>")
+add_dependencies(cli_tests tulle)
+tulle_add_tests(random tulle::compiler)
+# The dense evaluator visits every cell.
+target_compile_options(random_tests PRIVATE -O1)

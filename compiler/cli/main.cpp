@@ -1,0 +1,132 @@
+#include <cstdio>
+#include <exception>
+#include <limits>
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include "compiler/cli/commands.hpp"
+
+namespace tulle::cli {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int misuse_status = 2;
+constexpr int most_threads = 4096;
+
+enum class Name : std::uint8_t { required, optional };
+
+/// An option that may be given once for each name, as `NAME=VALUE`.
+CLI::Option* add_named(CLI::App& command, const std::string& flags, Named& values, const std::string& usage,
+                       const std::string& help, Name name = Name::required) {
+  const auto record = [&values, flags, usage, name](const std::vector<std::string>& words) {
+    for (const std::string& word : words) {
+      const std::size_t equals = word.find('=');
+      const bool is_bare = equals == std::string::npos;
+      if (is_bare ? name == Name::required : equals == 0 || equals + 1 == word.size()) {
+        throw CLI::ValidationError(flags, fmt::format("expected {}, not '{}'", usage, word));
+      }
+      if (!values.emplace(word.substr(0, is_bare ? 0 : equals), word.substr(is_bare ? 0 : equals + 1)).second) {
+        throw CLI::ValidationError(flags, fmt::format("'{}' repeats an earlier one", word));
+      }
+    }
+  };
+  return command.add_option_function<std::vector<std::string>>(flags, record, help)
+      ->type_name(usage)
+      ->allow_extra_args(false);
+}
+
+CLI::Validator matching(const std::string& expected, bool (*accepts)(const std::string& value)) {
+  const auto check = [expected, accepts](const std::string& word) {
+    return accepts(word.substr(word.find('=') + 1)) ? "" : fmt::format("expected {}, not '{}'", expected, word);
+  };
+  return {check, ""};
+}
+
+CLI::App& add_program_command(CLI::App& app, const std::string& name, const std::string& help, Request& request) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("EXPR", request.notation, "Index notation, such as \"y(i) = A(i,j) * x(j)\"")->required();
+  add_named(command, "-i,--input", request.inputs, "NAME=FILE", "Read a tensor: .mtx, .tns, .smtx, .npy or .json");
+  add_named(command, "-o,--output", request.outputs, "NAME=FILE", "Keep a result; run writes it to the file");
+  add_named(command, "-f,--format", request.formats, "NAME=FORMAT", "A preset, such as csr, or an MLIR encoding");
+  add_named(command, "-t,--type", request.types, "[NAME=]TYPE", "The type of one tensor, or of all", Name::optional);
+  add_named(command, "-s,--shape", request.shapes, "NAME=3x4x5", "The shape of a .tns file or of a filled operand");
+  add_named(command, "-d,--extent", request.extents, "INDEX=N", "The extent of an index that no file fixes");
+  add_named(command, "--fill", request.fills, "NAME=ones|random", "Generate an operand")
+      ->check(matching("ones or random", [](const std::string& how) { return how == "ones" || how == "random"; }));
+  const auto set_target = [&request](const std::string& target) {
+    request.target = target == "cuda" ? Target::cuda : Target::cpu;
+  };
+  command.add_option_function<std::string>("--target", set_target, "Where the code runs")
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  command.add_option("--plan", request.plan, "Follow a plan from explain --json")->type_name("FILE");
+  return command;
+}
+
+/// What the command line says. It outlives the parser, whose callbacks refer to it.
+struct Settings {
+  Request request;
+  RunOptions run;
+  EmitOptions emit;
+  bool as_json = false;
+};
+
+void add_program_commands(CLI::App& app, Settings& settings) {
+  Request& request = settings.request;
+  CLI::App& runner = add_program_command(app, "run", "Compute; without -o, print a summary of the result", request);
+  runner.add_option("--repeat", settings.run.repeat, "Run this often, for timing")
+      ->check(CLI::Range(1, std::numeric_limits<int>::max()));
+  runner.add_option("--report", settings.run.report, "Write the cache outcome and times as JSON")->type_name("FILE");
+  runner.callback([&] { run(request, settings.run); });
+
+  CLI::App& explainer =
+      add_program_command(app, "explain", "Show the sums, loops, conversions and temporaries", request);
+  explainer.add_flag("--json", settings.as_json, "Print the plan in the form that --plan reads");
+  explainer.callback([&] { explain(request, settings.as_json); });
+
+  CLI::App& emitter = add_program_command(app, "emit", "Write the kernel as C++ that needs no JIT", request);
+  emitter.add_option("--name", settings.emit.name, "The name of the kernel and its files")->capture_default_str();
+  emitter.add_option("--out", settings.emit.folder, "The folder; without it, print the loops")->type_name("DIR");
+  emitter.callback([&] { emit(request, settings.emit); });
+
+  // A plan serves any number of threads, but one set of options should suit all three commands.
+  for (CLI::App* command : {&runner, &explainer, &emitter}) {
+    command->add_option("--threads", settings.run.threads, "By default, as many as OpenMP uses")
+        ->check(CLI::Range(1, most_threads));
+  }
+}
+
+void add_cache_command(CLI::App& app) {
+  CLI::App& cache =
+      *app.add_subcommand("cache", "Inspect or clear the compiled kernels on disk")->require_subcommand(1);
+  cache.add_subcommand("info", "Print the folder and its size")->callback(show_cache);
+  cache.add_subcommand("clear", "Remove every entry")->callback(empty_cache);
+}
+
+int dispatch(int count, char** words) {
+  Settings settings;
+  CLI::App app("Compiles and runs index notation over sparse and dense tensors.", "tulle");
+  app.set_version_flag("--version", "tulle " TULLE_VERSION);
+  app.require_subcommand(1);
+  add_program_commands(app, settings);
+  add_cache_command(app);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : misuse_status;
+  }
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "cannot write the output");
+  return 0;
+}
+
+}  // namespace
+}  // namespace tulle::cli
+
+int main(int count, char** words) {
+  try {
+    return tulle::cli::dispatch(count, words);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tulle: %s\n", error.what());
+    return tulle::cli::failure_status;
+  }
+}
