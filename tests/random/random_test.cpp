@@ -1,4 +1,5 @@
 // Random programs, formats and shapes against a dense evaluator. TULLE_FIRST_SEED and TULLE_SEEDS choose the programs.
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 

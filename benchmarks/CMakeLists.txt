@@ -1,0 +1,64 @@
+set(TULLE_PEERS "" CACHE PATH "A prefix that holds any of MKL, GraphBLAS and Eigen")
+set(TULLE_PEER_PYTHON "" CACHE FILEPATH "A Python with SciPy and PyTorch")
+
+find_package(CLI11 REQUIRED)
+find_path(MKL_INCLUDE mkl_spblas.h HINTS ${TULLE_PEERS}/include)
+find_path(EIGEN_INCLUDE Eigen/SparseCore HINTS ${TULLE_PEERS}/include PATH_SUFFIXES eigen3)
+find_path(GRAPHBLAS_INCLUDE GraphBLAS.h HINTS ${TULLE_PEERS}/include PATH_SUFFIXES suitesparse)
+
+add_executable(tulle-bench inputs.cpp main.cpp measure.cpp report.cpp rows.cpp sides.cpp
+  peers/dense_loops.cpp peers/sparse_loops.cpp peers/tensor_loops.cpp peers/system_compiler.cpp)
+target_include_directories(tulle-bench PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tulle-bench PRIVATE
+  tulle::compiler CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+set_source_files_properties(main.cpp report.cpp PROPERTIES COMPILE_OPTIONS -O0)
+file(GLOB peer_sources peers/*.cpp)
+set_source_files_properties(${peer_sources} PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-DNDEBUG")
+set_source_files_properties(peers/system_compiler.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TULLE_SYSTEM_COMPILER=\"${CMAKE_CXX_COMPILER}\";TULLE_TEMPLATES=\"${PROJECT_SOURCE_DIR}/templates/include\"")
+
+# add_peer(name include-folder libraries...)
+function(add_peer name include)
+  message(STATUS "Benchmarking against ${name}")
+  target_sources(tulle-bench PRIVATE peers/${name}.cpp)
+  string(TOUPPER ${name} upper)
+  set_property(SOURCE sides.cpp APPEND PROPERTY COMPILE_DEFINITIONS TULLE_WITH_${upper})
+  if(include)
+    target_include_directories(tulle-bench SYSTEM PRIVATE ${include})
+  endif()
+  foreach(library IN LISTS ARGN)
+    find_library(${library}_LIBRARY ${library} HINTS ${TULLE_PEERS}/lib REQUIRED)
+    target_link_libraries(tulle-bench PRIVATE -Wl,--no-as-needed,${${library}_LIBRARY})
+  endforeach()
+endfunction()
+
+if(MKL_INCLUDE)
+  add_peer(mkl ${MKL_INCLUDE} mkl_intel_lp64 mkl_gnu_thread mkl_core)
+endif()
+if(EIGEN_INCLUDE)
+  add_peer(eigen ${EIGEN_INCLUDE})
+endif()
+if(GRAPHBLAS_INCLUDE)
+  add_peer(graphblas ${GRAPHBLAS_INCLUDE} graphblas)
+endif()
+if(TULLE_PEER_PYTHON)
+  add_peer(python "")
+  set_source_files_properties(peers/python.cpp PROPERTIES COMPILE_DEFINITIONS
+    "TULLE_PEER_PYTHON=\"${TULLE_PEER_PYTHON}\";TULLE_PEER_SCRIPT=\"${CMAKE_CURRENT_SOURCE_DIR}/peers/python.py\"")
+endif()
+
+if(TULLE_PEERS)
+  # The prefix has its own libgomp. Ours comes first, so that all sides share the runtime that Tulle's users get.
+  file(REAL_PATH ${OpenMP_gomp_LIBRARY} gomp)
+  cmake_path(GET gomp PARENT_PATH gomp_folder)
+  target_link_options(tulle-bench PRIVATE LINKER:-rpath,${gomp_folder}:${TULLE_PEERS}/lib)
+endif()
+
+if(TULLE_BUILD_TESTS)
+  # These assert only that the results agree with the peers', and no time.
+  add_test(NAME benchmarks.small COMMAND tulle-bench --seconds 0 first-* tiny-* 2:4-1)
+  add_test(NAME benchmarks.real_inputs COMMAND tulle-bench --seconds 0 --real spmv spmm-32 sddmm-32)
+  add_test(NAME benchmarks.every_kernel COMMAND tulle-bench --seconds 0 --inputs nasa4704,umls)
+  set_tests_properties(benchmarks.real_inputs benchmarks.every_kernel PROPERTIES
+    SKIP_REGULAR_EXPRESSION "no row and input match")
+endif()

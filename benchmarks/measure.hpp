@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "benchmarks/problem.hpp"
+
+namespace tulle::benchmarks {
+
+struct Timing {
+  std::string side;
+  double seconds = 0;  ///< The median for one call.
+};
+
+/// Times the sides in turns for about `budget` seconds. Throws if any one's result differs from the first's.
+std::vector<Timing> measure(const Sides& sides, double budget);
+
+}  // namespace tulle::benchmarks

@@ -1,0 +1,17 @@
+// Each adds the sides that its library offers for the problem, if any.
+#pragma once
+
+#include "benchmarks/problem.hpp"
+
+namespace tulle::benchmarks {
+
+void add_dense_loops(const Problem& problem, Sides& sides);
+void add_sparse_loops(const Problem& problem, Sides& sides);
+void add_tensor_loops(const Problem& problem, Sides& sides);
+void add_system_compiler(const Problem& problem, Sides& sides);
+void add_mkl(const Problem& problem, Sides& sides);
+void add_eigen(const Problem& problem, Sides& sides);
+void add_graphblas(const Problem& problem, Sides& sides);
+void add_python(const Problem& problem, Sides& sides);
+
+}  // namespace tulle::benchmarks
