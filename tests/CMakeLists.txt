@@ -22,3 +22,5 @@ add_dependencies(cli_tests tulle)
 tulle_add_tests(random tulle::compiler)
 # The dense evaluator visits every cell.
 target_compile_options(random_tests PRIVATE -O1)
+
+add_subdirectory(docs)

@@ -1,0 +1,10 @@
+# Each example checks its own answer, and so is a test.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE -O0)
+  target_link_libraries(${name} PRIVATE tulle::compiler)
+  add_test(NAME examples.${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(examples.${name} PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT})
+endforeach()
