@@ -37,7 +37,7 @@ struct Storage {
 Type coordinate_type(const Shape& shape, const Format& format);
 
 /// A tensor with no entries: the implicit value fills any dense part.
-Storage empty_storage(Shape shape, const Format& format, Type type);
+Storage empty_storage(const Shape& shape, const Format& format, Type type);
 
 /// How entries with equal coordinates combine. On `bool`, `sum` and `max` are or; `product` and `min` are and.
 enum class Duplicates : std::uint8_t { sum, product, min, max, last, error };
@@ -50,7 +50,7 @@ struct Entries {
 
 /// Builds any format from unordered entries, by counting. Time and memory follow the entries and the result, and
 /// duplicates combine in the order given. The result is sorted and unique, and has the values' type.
-Storage pack(Shape shape, const Entries& entries, const Format& format, Duplicates duplicates = Duplicates::sum);
+Storage pack(const Shape& shape, const Entries& entries, const Format& format, Duplicates duplicates = Duplicates::sum);
 
 /// The stored entries in storage order: stored zeros and duplicates are kept, padding is not.
 Entries unpack(const Storage& storage);

@@ -19,7 +19,7 @@ class Tensor {
   /// A result whose shape, format and type each assignment infers.
   Tensor();
   /// Holds the implicit value everywhere.
-  explicit Tensor(Shape shape, const Format& format = dense, Type type = f64);
+  explicit Tensor(const Shape& shape, const Format& format = dense, Type type = f64);
   explicit Tensor(std::initializer_list<std::int64_t> shape) : Tensor(Shape(shape)) {}
   explicit Tensor(Storage storage);
 
@@ -79,11 +79,16 @@ class Tensor {
 Tensor scalar(const Scalar& value);
 
 /// `coordinates` has a list for each dimension. The values are copied, and give the type.
-Tensor from_entries(Shape shape, const std::vector<std::vector<std::int64_t>>& coordinates, const Buffer& values,
+Tensor from_entries(const Shape& shape, const std::vector<std::vector<std::int64_t>>& coordinates, const Buffer& values,
                     const Format& format, Duplicates duplicates = Duplicates::sum);
 
 /// The same value at every cell, in another format or type. Leaving a dense format drops the implicit values.
 Tensor convert(const Tensor& tensor, const Format& format);
 Tensor convert(const Tensor& tensor, Type type);
+
+/// A copy without the entries that equal the implicit value, as far as the format can leave them out.
+Tensor prune(const Tensor& tensor);
+/// The same in another format. For `nm(N, M)`, each group keeps its N entries of greatest magnitude.
+Tensor prune(const Tensor& tensor, const Format& format);
 
 }  // namespace tulle

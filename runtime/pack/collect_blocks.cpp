@@ -1,0 +1,79 @@
+// Blocks are few beside their entries, so only their names are sorted, and each value is then put straight in place.
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "runtime/pack/buckets.hpp"
+
+namespace tulle {
+namespace {
+
+/// Writes each bucket's sorted names at the start of its part of `names`, and returns where they go once closed up.
+template <class KeyType>
+Groups name_blocks(const Buckets& buckets, const Blocking& blocking, KeyType* names) {
+  const KeyType* keys = elements<KeyType>(buckets.keys);
+  Groups blocks = Groups::allocate(buckets.groups.count());
+  for_each_bucket_range(buckets.groups, [&, offset_bits = blocking.offset_bits](Interval range) {
+    std::vector<std::int64_t> last_seen_in(blocking.name_count, -1);
+    for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
+      const Interval group = buckets.groups[bucket];
+      KeyType* end = names + group.begin;
+      for (std::int64_t k = group.begin; k < group.end; ++k) {
+        *end = keys[k] >> offset_bits;
+        end += std::exchange(last_seen_in[*end], bucket) != bucket ? 1 : 0;
+      }
+      std::sort(names + group.begin, end);
+      blocks.starts()[bucket] = end - (names + group.begin);
+    }
+  });
+  std::int64_t total = 0;
+  for (std::int64_t bucket = 0; bucket < blocks.count(); ++bucket)
+    total += std::exchange(blocks.starts()[bucket], total);
+  blocks.starts()[blocks.count()] = total;
+  return blocks;
+}
+
+template <class KeyType, class Value>
+void fill_blocks(const Buckets& buckets, const Blocking& blocking, const KeyType* names, Combiner combine,
+                 const Buckets& result) {
+  Value filler;
+  std::memcpy(&filler, blocking.filler.data(), sizeof filler);
+  for_each_bucket_range(buckets.groups, [&, offset_bits = blocking.offset_bits, size = blocking.size](Interval range) {
+    const KeyType* keys = elements<KeyType>(buckets.keys);
+    const Value* values = elements<Value>(buckets.values);
+    const KeyType offset_mask = (KeyType{1} << offset_bits) - 1;
+    std::vector<std::int64_t> block_starts(blocking.name_count);
+    std::vector<std::uint8_t> written;
+    for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
+      const Interval group = buckets.groups[bucket];
+      const Interval blocks = result.groups[bucket];
+      Value* placed = elements<Value>(result.values) + (blocks.begin * size);
+      std::copy_n(names + group.begin, blocks.size(), elements<KeyType>(result.keys) + blocks.begin);
+      std::fill_n(placed, blocks.size() * size, filler);
+      written.assign(blocks.size() * size, 0);
+      for (std::int64_t rank = 0; rank < blocks.size(); ++rank) block_starts[names[group.begin + rank]] = rank * size;
+      for (std::int64_t k = group.begin; k < group.end; ++k) {
+        const std::int64_t place = block_starts[keys[k] >> offset_bits] + (keys[k] & offset_mask);
+        place_value(placed[place], values[k], std::exchange(written[place], 1) != 0, combine);
+      }
+    }
+  });
+}
+
+}  // namespace
+
+Buckets collect_blocks(const Buckets& buckets, const Blocking& blocking, Combiner combine) {
+  return visit_key(buckets.keys.type(), [&]<class KeyType>(KeyType) {
+    const Buffer names = Buffer::allocate(buckets.keys.type(), buckets.keys.size());
+    const Groups blocks = name_blocks(buckets, blocking, elements<KeyType>(names));
+    const std::int64_t count = blocks.start(blocks.count());
+    Buckets result{blocks, Buffer::allocate(names.type(), count),
+                   Buffer::allocate(buckets.values.type(), checked_product(count, blocking.size))};
+    visit_opaque(buckets.values.type(), [&]<class Value>(Value) {
+      fill_blocks<KeyType, Value>(buckets, blocking, elements<KeyType>(names), combine, result);
+    });
+    return result;
+  });
+}
+
+}  // namespace tulle

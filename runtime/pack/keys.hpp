@@ -1,0 +1,62 @@
+// Turns an entry's coordinates into the integers that it is sorted and placed by.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <tulle/storage.hpp>
+
+#include "runtime/values/indices.hpp"
+
+namespace tulle {
+
+/// The coordinate of every entry in one level, counted from the level's first, and computed when it is read.
+class LevelColumn {
+ public:
+  /// For a slot, `columns` has the slots after the dimensions.
+  LevelColumn(const LevelExpression& expression, const Shape& shape, std::span<const Buffer> columns);
+  void load(Interval tile, Tile& values) const;
+
+ private:
+  LevelExpression expression_;
+  std::int64_t start_;
+  bool fits_32_bits_;
+  Indices first_;
+  Indices subtracted_;
+};
+
+/// A number whose digits are level coordinates.
+class Key {
+ public:
+  Key() = default;
+
+  /// Adds a least significant digit, which is below `radix`.
+  void append(const LevelColumn& column, std::int64_t radix) { append(Key(Digit{column, 1}), radix); }
+  /// Adds the digits of `low`, whose value is below `radix`.
+  void append(const Key& low, std::int64_t radix);
+  /// Drops that many low bits from the number.
+  void coarsen(int bits) { dropped_bits_ = bits; }
+  void load(Interval tile, Tile& values) const;
+
+ private:
+  struct Digit {
+    LevelColumn column;
+    std::int64_t weight;
+  };
+  explicit Key(const Digit& digit) : digits_{digit} {}
+
+  std::vector<Digit> digits_;  ///< The last has the weight 1.
+  int dropped_bits_ = 0;
+};
+
+/// The entries in lexicographic order of several columns of any size; equal ones keep their order.
+struct Ranking {
+  Buffer ranks;                      ///< For each entry, how many distinct tuples are less than its own.
+  std::vector<std::int64_t> firsts;  ///< For each rank, the first entry that has it.
+};
+Ranking rank_tuples(std::span<const Buffer> columns, std::int64_t count);
+
+Buffer materialise(const LevelColumn& column, std::int64_t count);
+
+}  // namespace tulle

@@ -1,0 +1,78 @@
+#include <tulle/storage.hpp>
+
+#include <algorithm>
+
+#include "runtime/format/maps.hpp"
+#include "runtime/levels/level.hpp"
+#include "runtime/storage/values.hpp"
+
+namespace tulle {
+namespace {
+
+/// The longest row of `ell` is what its coordinates leave when the other levels are divided out.
+std::int64_t slot_count(const Storage& storage, int slot) {
+  const int last = storage.format.level_count() - 1;
+  if (!is_full(storage.format.level(slot))) return storage.level_size(last);
+  std::int64_t count = storage.levels[last].coordinates.size();
+  for (int level = 0; level < last; ++level) {
+    if (level != slot) count /= std::max<std::int64_t>(storage.level_size(level), 1);
+  }
+  return count;
+}
+
+/// SciPy's diagonals may be stored shorter or longer than the matrix is wide.
+std::optional<std::int64_t> diagonal_length(const Storage& storage, int level) {
+  const std::span<const Level> levels = storage.format.levels();
+  const bool follows_difference = level > 0 && levels[level - 1].expression.kind == ExpressionKind::difference;
+  if (!follows_difference || level + 1 != std::ssize(levels) || !is_full(levels[level]) ||
+      levels[level].expression.kind != ExpressionKind::dimension || !storage.value_strides.empty()) {
+    return std::nullopt;
+  }
+  const std::int64_t diagonals = storage.position_count(level - 1);
+  if (diagonals == 0 || storage.values.size() % diagonals != 0) return std::nullopt;
+  return storage.values.size() / diagonals;
+}
+
+bool same_integers(const Buffer& a, const Buffer& b) {
+  if (a.size() != b.size()) return false;
+  if (a.data() == b.data() && a.stride() == b.stride() && a.type() == b.type()) return true;
+  bool same = true;
+  for_each_tile({0, a.size()}, [&](Interval tile) {
+    Tile left;
+    Tile right;
+    Indices(a).load(tile, left);
+    Indices(b).load(tile, right);
+    same = same && std::equal(left.begin(), left.begin() + tile.size(), right.begin());
+  });
+  return same;
+}
+
+}  // namespace
+
+std::int64_t Storage::position_count(int level) const {
+  std::int64_t count = 1;
+  for (int above = 0; above <= level; ++above) {
+    const LevelView view = level_view(*this, above, count);
+    count = view.scheme->position_count(view);
+  }
+  return count;
+}
+
+std::int64_t Storage::level_size(int level) const {
+  const LevelExpression& expression = format.level(level).expression;
+  if (expression.kind == ExpressionKind::slot) return slot_count(*this, level);
+  return diagonal_length(*this, level).value_or(expression_size(expression, shape));
+}
+
+bool same_pattern(const Storage& a, const Storage& b) {
+  const auto same_kind = [](const Level& x, const Level& y) {
+    return x.expression == y.expression && x.kind == y.kind && x.n == y.n && x.loose == y.loose;
+  };
+  const auto same_buffers = [](const LevelBuffers& x, const LevelBuffers& y) {
+    return same_integers(x.positions, y.positions) && same_integers(x.coordinates, y.coordinates);
+  };
+  return a.shape == b.shape && std::ranges::equal(a.format.levels(), b.format.levels(), same_kind) &&
+         std::ranges::equal(a.levels, b.levels, same_buffers) && value_count(a) == value_count(b);
+}
+
+}  // namespace tulle

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "runtime/storage/values.hpp"
+#include "runtime/storage/walk.hpp"
+#include "runtime/values/arrays.hpp"
+
+namespace tulle {
+namespace {
+
+Buffer allocate_column(const Storage& storage, int dimension, std::int64_t count) {
+  return Buffer::allocate(index_type(storage.shape[dimension]), count);
+}
+
+Entries unpack_one_by_one(const Storage& storage) {
+  const std::int64_t count = count_entries(storage);
+  Entries entries;
+  for (int dimension = 0; dimension < storage.format.order(); ++dimension) {
+    entries.coordinates.push_back(allocate_column(storage, dimension, count));
+  }
+  const std::vector<Indices> columns(entries.coordinates.begin(), entries.coordinates.end());
+  const Buffer positions = Buffer::allocate(i64, count);
+  std::int64_t entry = 0;
+  Walker(storage).for_each_entry([&](std::span<const std::int64_t> cell, std::int64_t position) {
+    for (std::size_t dimension = 0; dimension < cell.size(); ++dimension)
+      columns[dimension].set(entry, cell[dimension]);
+    elements<std::int64_t>(positions)[entry++] = position;
+  });
+  entries.values = gather(position_values(storage), positions.as<const std::int64_t>());
+  return entries;
+}
+
+/// Writes the coordinates that `level` implies or shares for each position of the last level.
+template <class T>
+void expand_level(const Storage& storage, int level, T* column) {
+  const int chunks = chunk_count(value_count(storage));
+  for_each_chunk(chunks, [&](int chunk) {
+    Walker walker(storage);
+    const int last = walker.last_run();
+    const Interval roots = walker.root().part(chunk, chunks);
+    walker.for_each_fiber(last, roots, [&](Interval fiber) {
+      if (level < last) {
+        std::fill(column + fiber.begin, column + fiber.end, static_cast<T>(walker.path()[level]));
+      } else {
+        const std::int64_t origin = last == 0 ? 0 : fiber.begin;
+        for (std::int64_t at = fiber.begin; at < fiber.end; ++at) column[at] = static_cast<T>(at - origin);
+      }
+    });
+  });
+}
+
+/// Where each level is a whole dimension, the last run's coordinates and the values are the entries' own.
+Entries unpack_in_bulk(const Storage& storage) {
+  Entries entries{std::vector<Buffer>(storage.shape.size()), position_values(storage)};
+  const Walker walker(storage);
+  for (const LevelView& level : walker.levels()) {
+    const int dimension = level.level.expression.dimension;
+    Buffer& column = entries.coordinates[dimension];
+    if (level.index >= walker.last_run() && level.lists_coordinates) {
+      column = storage.levels[level.index].coordinates.slice(0, entries.values.size());
+      continue;
+    }
+    column = allocate_column(storage, dimension, entries.values.size());
+    if (column.size() == 0) continue;
+    if (column.type() == i32) {
+      expand_level(storage, level.index, elements<std::int32_t>(column));
+    } else {
+      expand_level(storage, level.index, elements<std::int64_t>(column));
+    }
+  }
+  return entries;
+}
+
+}  // namespace
+
+Entries unpack(const Storage& storage) {
+  const bool is_split = find_level(storage.format.levels(), ExpressionKind::mod).has_value();
+  return positions_are_entries(storage) && !is_split ? unpack_in_bulk(storage) : unpack_one_by_one(storage);
+}
+
+}  // namespace tulle

@@ -1,0 +1,110 @@
+#include "runtime/storage/values.hpp"
+
+#include "runtime/format/maps.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/values/arrays.hpp"
+#include "runtime/values/indices.hpp"
+
+namespace tulle {
+namespace {
+
+using Integers = std::vector<std::int64_t>;
+
+/// Values along the axes of `value_extents`.
+class StridedValues {
+ public:
+  explicit StridedValues(const Storage& storage)
+      : values_(storage.type, storage.values.data(), storage.values.size()),
+        extents_(value_extents(storage)),
+        strides_(storage.value_strides.empty() ? adjacent_strides(storage) : storage.value_strides) {}
+
+  std::int64_t row_length() const { return extents_.back(); }
+
+  /// `count` values from `position` on, within one row.
+  Buffer from(std::int64_t position, std::int64_t count) const {
+    std::int64_t offset = 0;
+    for (std::size_t axis = extents_.size(); axis-- > 0;) {
+      offset += position % extents_[axis] * strides_[axis];
+      position /= extents_[axis];
+    }
+    return {values_.type(), address_of(values_, offset), count, strides_.back()};
+  }
+
+ private:
+  Buffer values_;
+  Integers extents_;
+  Integers strides_;
+};
+
+}  // namespace
+
+Integers value_extents(const Storage& storage) {
+  const int first = first_block_level(storage.format);
+  Integers extents{storage.position_count(first - 1)};
+  for (int level = first; level < storage.format.level_count(); ++level) extents.push_back(storage.level_size(level));
+  return extents;
+}
+
+Integers adjacent_strides(const Storage& storage) {
+  const Integers extents = value_extents(storage);
+  Integers strides(extents.size(), 1);
+  for (std::size_t axis = extents.size() - 1; axis > 0; --axis) {
+    strides[axis - 1] = checked_product(strides[axis], extents[axis]);
+  }
+  if (storage.format.is_dense()) strides.front() = 0;
+  return strides;
+}
+
+Buffer position_values(const Storage& storage) {
+  const std::int64_t count = value_count(storage);
+  if (const auto& value = storage.format.explicit_value()) return Buffer::filled(value->cast(storage.type), count);
+  if (storage.value_strides.empty()) return storage.values.slice(0, count);
+  Storage copy = storage;
+  copy.values = Buffer::allocate(storage.type, count);
+  copy.value_strides.clear();
+  copy_values(storage, copy);
+  return copy.values;
+}
+
+Scalar value_at(const Storage& storage, std::int64_t position) {
+  if (const auto& value = storage.format.explicit_value()) return value->cast(storage.type);
+  return storage.value_strides.empty() ? storage.values[position] : StridedValues(storage).from(position, 1)[0];
+}
+
+void copy_values(const Storage& from, const Storage& to) {
+  if (to.format.explicit_value()) return;
+  const std::int64_t count = value_count(from);
+  ensure(from.type == to.type && count == value_count(to), "values are copied between tensors of one pattern and type");
+  if (count == 0) return;
+  if (from.value_strides.empty() && to.value_strides.empty()) {
+    copy_elements(position_values(from), to.values.slice(0, count));
+  } else if (const auto& value = from.format.explicit_value()) {
+    copy_elements(Buffer::filled(value->cast(from.type), count), StridedValues(to).from(0, count));
+  } else {
+    const StridedValues source(from);
+    const StridedValues target(to);
+    const std::int64_t length = source.row_length();
+    for (std::int64_t position = 0; position < count; position += length) {
+      convert_elements(source.from(position, length), target.from(position, length));
+    }
+  }
+}
+
+void check_coordinate(std::int64_t coordinate, std::size_t dimension, const Shape& shape) {
+  if (coordinate < 0 || coordinate >= shape[dimension]) {
+    fail("coordinate {} is out of range for dimension {} of size {}", coordinate, dimension, shape[dimension]);
+  }
+}
+
+void check_declaration(const Shape& shape, const Format& format, Type type) {
+  for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
+    if (shape[dimension] < 0) fail("dimension {} has the negative size {}", dimension, shape[dimension]);
+  }
+  const auto check = [&](std::string_view key, const Scalar& value) {
+    if (!value.fits(type)) fail("{} = {} is not a value of {}", key, to_string(value), to_string(type));
+  };
+  check("implicitVal", format.implicit_value());
+  if (const auto& value = format.explicit_value()) check("explicitVal", *value);
+}
+
+}  // namespace tulle

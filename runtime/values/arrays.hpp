@@ -1,0 +1,70 @@
+// Whole-buffer operations on elements of any type.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include <tulle/storage.hpp>
+
+namespace tulle {
+
+inline std::byte* address_of(const Buffer& buffer, std::int64_t index) {
+  return static_cast<std::byte*>(buffer.data()) +
+         (index * buffer.stride() * static_cast<std::int64_t>(size_of(buffer.type())));
+}
+
+/// The elements of a buffer that is known to hold `T`s, or to hold values that are only moved as `T`s.
+template <class T>
+T* elements(const Buffer& buffer) {
+  return static_cast<T*>(buffer.data());
+}
+
+/// A value of any type of that size. Code that only moves values is instantiated for five sizes, not fifteen types.
+template <std::size_t Size>
+struct [[gnu::may_alias]] Opaque {
+  std::byte bytes[Size];
+};
+
+template <class Visitor>
+decltype(auto) visit_opaque(Type type, const Visitor& visitor) {
+  switch (size_of(type)) {
+    case 1: return visitor(Opaque<1>{});
+    case 2: return visitor(Opaque<2>{});
+    case 4: return visitor(Opaque<4>{});
+    case 8: return visitor(Opaque<8>{});
+    default: return visitor(Opaque<16>{});
+  }
+}
+
+/// Copies between buffers of one size, on this thread, converting as generated code does.
+void convert_elements(const Buffer& from, const Buffer& to);
+/// The same, in parallel if they are large.
+void copy_elements(const Buffer& from, const Buffer& to);
+
+/// `buffer` itself if its elements are adjacent and of that type, or else a copy.
+Buffer adjacent(const Buffer& buffer, Type type);
+inline Buffer adjacent(const Buffer& buffer) { return adjacent(buffer, buffer.type()); }
+
+/// The first element that does not fit `type`: see `Scalar::fits`.
+std::optional<std::int64_t> first_misfit(const Buffer& values, Type type);
+/// `adjacent`, but throws if an element does not fit.
+Buffer exactly_as(const Buffer& values, Type type);
+
+/// Copies the coordinates of a run of levels into one new array, entry by entry, and gives each level its slice.
+void interleave(std::span<LevelBuffers> run, Type type);
+
+/// The elements at `indices`.
+Buffer gather(const Buffer& from, std::span<const std::int64_t> indices);
+
+/// The indices of the elements that are not the same number as `value`, which is first given their type.
+std::vector<std::int64_t> indices_unlike(const Buffer& values, const Scalar& value);
+
+/// Folds one value into another of the same type.
+using Combiner = void (*)(void* total, const void* value);
+/// Null for `Duplicates::error`.
+Combiner combiner(Type type, Duplicates duplicates);
+
+}  // namespace tulle

@@ -1,0 +1,91 @@
+#include <tulle/buffer.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "runtime/support/fail.hpp"
+#include "runtime/values/arrays.hpp"
+#include "runtime/values/indices.hpp"
+
+namespace tulle {
+namespace {
+
+constexpr std::size_t vector_alignment = 64;
+constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+/// Below this, rounding up to whole huge pages would waste too much.
+constexpr std::size_t min_huge_page_buffer = 2 * huge_page_bytes;
+
+std::size_t physical_memory() {
+  static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return bytes;
+}
+
+}  // namespace
+
+Buffer::Buffer(Type type, void* data, std::int64_t size, std::int64_t stride, std::shared_ptr<const void> owner,
+               bool writable)
+    : type_(type), writable_(writable), data_(data), size_(size), stride_(stride), owner_(std::move(owner)) {
+  if (size < 0) fail("a buffer cannot have {} elements", size);
+  if (size > 0 && data == nullptr) fail("a buffer of {} elements has a null address", size);
+}
+
+Buffer Buffer::allocate(Type type, std::int64_t size) {
+  constexpr double gigabyte = 1e9;
+  const std::size_t element = size_of(type);
+  const double gigabytes = static_cast<double>(size) * static_cast<double>(element) / gigabyte;
+  if (size < 0) fail("a buffer cannot have {} elements", size);
+  if (static_cast<std::size_t>(size) > physical_memory() / element) {
+    fail("{} elements of {} ({:.1f} GB) cannot fit in memory ({:.1f} GB)", size, to_string(type), gigabytes,
+         static_cast<double>(physical_memory()) / gigabyte);
+  }
+  const std::size_t used = std::max<std::size_t>(size * element, 1);
+  const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
+  const std::size_t bytes = (used + alignment - 1) / alignment * alignment;
+  void* data = std::aligned_alloc(alignment, bytes);
+  if (data == nullptr) fail("out of memory for {} elements of {} ({:.1f} GB)", size, to_string(type), gigabytes);
+  if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
+  return {type, data, size, 1, std::shared_ptr<void>(data, std::free)};
+}
+
+Buffer Buffer::filled(const Scalar& value, std::int64_t size) {
+  Buffer result = allocate(value.type(), size);
+  copy_elements(Buffer(value.type(), const_cast<void*>(value.data()), size, 0), result);
+  return result;
+}
+
+Scalar Buffer::operator[](std::int64_t index) const {
+  if (index < 0 || index >= size_) fail("index {} is out of range for a buffer of {} elements", index, size_);
+  return {type_, address_of(*this, index)};
+}
+
+std::int64_t Buffer::integer(std::int64_t index) const {
+  if (!is_integer(type_)) fail("a buffer of {} holds no integers", to_string(type_));
+  if (index < 0 || index >= size_) fail("index {} is out of range for a buffer of {} elements", index, size_);
+  return Indices(*this)[index];
+}
+
+Buffer Buffer::slice(std::int64_t first, std::int64_t size, std::int64_t step) const {
+  if (size == 0) return {type_, data_, 0, stride_ * step, owner_, writable_};
+  const std::int64_t last = first + ((size - 1) * step);
+  if (std::min(first, last) < 0 || std::max(first, last) >= size_) {
+    fail("elements {} to {} are out of range for a buffer of {}", first, last, size_);
+  }
+  return {type_, address_of(*this, first), size, stride_ * step, owner_, writable_};
+}
+
+Buffer Buffer::copy_as(Type type) const {
+  Buffer result = allocate(type, size_);
+  copy_elements(*this, result);
+  return result;
+}
+
+void Buffer::check_span(Type type, bool for_writing) const {
+  if (type != type_) fail("the buffer holds {}, not {}", to_string(type_), to_string(type));
+  if (stride_ != 1 && size_ > 1) fail("the buffer has a stride of {}, and so is not a span", stride_);
+  if (for_writing && !writable_) fail("the buffer is read-only; ask for a span of const elements");
+}
+
+}  // namespace tulle
