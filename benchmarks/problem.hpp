@@ -42,8 +42,9 @@ struct Side {
 };
 using Sides = std::vector<Side>;
 
+/// For a call whose result takes work to turn into a tensor, which is not timed.
 template <class Call>
-Side make_side(std::string name, Call call, std::function<Tensor()> result) {
+Side make_exporting_side(std::string name, Call call, std::function<Tensor()> result) {
   const auto time = [call](int calls) mutable {
     const auto start = std::chrono::steady_clock::now();
     for (int done = 0; done < calls; ++done) call();
@@ -55,7 +56,7 @@ Side make_side(std::string name, Call call, std::function<Tensor()> result) {
 /// For a call that writes into `result`, or replaces its contents.
 template <class Call>
 Side make_side(std::string name, Call call, const Tensor& result) {
-  return make_side(std::move(name), call, std::function<Tensor()>([result] { return result; }));
+  return make_exporting_side(std::move(name), call, [result] { return result; });
 }
 
 template <class T>

@@ -52,7 +52,7 @@ void add_assembly(const Problem& problem, Sides& sides, auto expression) {
                  Buffer(i32, result->innerIndexPtr(), result->nonZeros()),
                  Buffer(f64, result->valuePtr(), result->nonZeros())});
   };
-  sides.push_back(make_side("Eigen", [=] { expression(*result); }, exported));
+  sides.push_back(make_exporting_side("Eigen", [=] { expression(*result); }, exported));
 }
 
 }  // namespace

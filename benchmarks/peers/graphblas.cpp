@@ -90,7 +90,7 @@ void add_assembly(const Problem& problem, Sides& sides, auto make) {
     *result = make();
     check(GrB_Matrix_wait(result->get(), GrB_MATERIALIZE));
   };
-  sides.push_back(make_side("GraphBLAS", call, [=] { return exported(*result, problem); }));
+  sides.push_back(make_exporting_side("GraphBLAS", call, [=] { return exported(*result, problem); }));
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ void add_assembly(const Problem& problem, Sides& sides) {
     }
     check(mkl_sparse_order(result->get()));
   };
-  sides.push_back(make_side("MKL", call, [=] { return exported(*result, problem.result); }));
+  sides.push_back(make_exporting_side("MKL", call, [=] { return exported(*result, problem.result); }));
 }
 
 }  // namespace
