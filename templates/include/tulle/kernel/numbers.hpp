@@ -53,6 +53,11 @@ inline constexpr T lowest = T(-1) < T(0) ? T(u64{1} << (8 * sizeof(T) - 1)) : T(
 template <Integer T>
 inline constexpr T highest = T(~u64(lowest<T>));
 
+template <Real T>
+inline constexpr T infinity = T(__builtin_huge_val());
+template <Real T>
+inline constexpr T not_a_number = T(__builtin_nan(""));
+
 TULLE_INLINE f32 widen(bf16 value) { return __builtin_bit_cast(f32, u32{value.bits} << 16); }
 
 TULLE_INLINE f32 widen(f16 value) {

@@ -1,0 +1,80 @@
+#include "compiler/ir/stmt.hpp"
+
+#include <utility>
+
+namespace tulle::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+bool is_fixed_name(const Expr& value) {
+  return value->kind == ExprNode::Kind::constant || (value->kind == ExprNode::Kind::variable && !value->is_mutable);
+}
+
+}  // namespace
+
+void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit) {
+  for (const Stmt& stmt : block) {
+    visit(stmt);
+    for_each_stmt(stmt.body, visit);
+  }
+}
+
+Expr Builder::declare(Expr variable, const Expr& value, std::string type_name) {
+  block_.push_back({.kind = Kind::declare, .target = variable, .value = value, .type_name = std::move(type_name)});
+  return variable;
+}
+
+Expr Builder::let(std::string name, const Expr& value) {
+  return is_fixed_name(value) ? value : declare(variable(std::move(name), value->type), value);
+}
+
+Expr Builder::let_index(std::string name, const Expr& value) {
+  return is_fixed_name(value) ? value : declare(variable(std::move(name), i64), value);
+}
+
+Expr Builder::var(std::string name, const Expr& initial) {
+  return declare(variable(std::move(name), initial->type, true), initial);
+}
+
+Expr Builder::object(std::string name, std::string type_name, const Expr& initial) {
+  return declare(variable(std::move(name), initial->type), initial, std::move(type_name));
+}
+
+void Builder::assign(const Expr& target, const Expr& value, std::optional<Op> op) {
+  block_.push_back({.kind = Kind::assign, .target = target, .value = value, .op = op});
+}
+
+void Builder::increment(const Expr& target, const Expr& step) { assign(target, target + step); }
+
+void Builder::evaluate(const Expr& value) { block_.push_back({.value = value}); }
+
+void Builder::nest(Stmt stmt, const Body& body) {
+  Block outer = std::exchange(block_, {});
+  body();
+  stmt.body = std::exchange(block_, std::move(outer));
+  block_.push_back(std::move(stmt));
+}
+
+void Builder::count(std::string name, const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body,
+                    std::optional<Tiling> tiling) {
+  const Expr counter = variable(std::move(name), i64);
+  nest({.kind = Kind::count, .target = counter, .value = begin, .end = end, .tiling = tiling}, [&] { body(counter); });
+}
+
+void Builder::repeat(const Expr& condition, const Body& body) {
+  nest({.kind = Kind::repeat, .value = condition}, body);
+}
+
+void Builder::branch(const Expr& condition, const Body& body) {
+  if (condition.is_true())
+    body();
+  else if (!condition.is_false())
+    nest({.kind = Kind::branch, .value = condition}, body);
+}
+
+void Builder::callback(const Expr& call, Exprs parameters, const Body& body) {
+  nest({.kind = Kind::callback, .value = call, .parameters = std::move(parameters)}, body);
+}
+
+}  // namespace tulle::ir

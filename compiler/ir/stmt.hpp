@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/ir/expr.hpp"
+
+namespace tulle::ir {
+
+/// Asks for a loop to run in register tiles of `width` elements, with one of `tail` expected at the end.
+struct Tiling {
+  Type type = f32;
+  int width = 0;
+  int tail = 0;
+};
+
+struct Stmt;
+using Block = std::vector<Stmt>;
+
+struct Stmt {
+  enum class Kind : std::uint8_t {
+    declare,   ///< `target = value`, for a new variable.
+    assign,    ///< `target = value`, or `target = op(target, value)`.
+    evaluate,  ///< `value`, for its effect.
+    count,     ///< `body` for each `target` in [value, end).
+    repeat,    ///< `body` while `value` holds.
+    branch,    ///< `body` if `value` holds.
+    callback,  ///< The call in `value`, with `body` as a last argument that takes `parameters`.
+  };
+
+  Kind kind = Kind::evaluate;
+  Expr target;
+  Expr value;
+  Expr end;
+  std::optional<Op> op;
+  std::string type_name;  ///< Of a declared variable that is not a plain number.
+  Exprs parameters;
+  std::optional<Tiling> tiling;
+  Block body;
+};
+
+/// Has the signature of `kernel::Function`.
+struct Function {
+  std::string name;
+  std::string comment;
+  Block body;
+};
+
+/// Visits each statement before those inside it.
+void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit);
+
+/// Writes statements in order. A generator that uses it nests the way its output does.
+class Builder {
+ public:
+  using Body = std::function<void()>;
+
+  /// A name for `value`, unless it already is one.
+  Expr let(std::string name, const Expr& value);
+  /// The same for a position or coordinate, which is widened to 64 bits.
+  Expr let_index(std::string name, const Expr& value);
+  Expr var(std::string name, const Expr& initial);
+  /// Of a type that the IR knows only by name.
+  Expr object(std::string name, std::string type_name, const Expr& initial);
+
+  void assign(const Expr& target, const Expr& value, std::optional<Op> op = {});
+  void increment(const Expr& target, const Expr& step);
+  void evaluate(const Expr& value);
+
+  void count(std::string name, const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body,
+             std::optional<Tiling> tiling = {});
+  void repeat(const Expr& condition, const Body& body);
+  void branch(const Expr& condition, const Body& body);
+  void callback(const Expr& call, Exprs parameters, const Body& body);
+
+  Block finish() && { return std::move(block_); }
+
+ private:
+  Expr declare(Expr variable, const Expr& value, std::string type_name = {});
+  void nest(Stmt stmt, const Body& body);
+
+  Block block_;
+};
+
+}  // namespace tulle::ir

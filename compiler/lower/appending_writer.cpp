@@ -1,0 +1,166 @@
+// Both passes keep the next free position of each sparse level. A position is taken only once something is stored
+// under it, so the result has no empty fibers. The runtime fills in the ends of fibers that are never reached.
+#include <utility>
+
+#include <fmt/core.h>
+#include <tulle/kernel/workspace.hpp>
+
+#include "compiler/lower/values.hpp"
+#include "compiler/lower/writer.hpp"
+
+namespace tulle::lower {
+namespace {
+
+using ir::Expr;
+using plan::Write;
+using Body = ir::Builder::Body;
+
+class AppendingWriter final : public Writer {
+ public:
+  AppendingWriter(const plan::Nest& nest, Pass pass, Output& output)
+      : nest_(nest),
+        result_(*nest.result),
+        operand_(*result_.operand),
+        counting_(pass == Pass::count),
+        output_(output),
+        arguments_(output.arguments),
+        code_(output.code),
+        last_(result_.sparse_depth - 1),
+        counts_(result_.level_count()) {}
+
+  void around(int depth, const Scope& scope, const Body& inner) override {
+    const Body contents = [&] {
+      if (nest_.write == Write::workspace && depth == last_)
+        gather(scope, inner);
+      else
+        inner();
+    };
+    const int looped_levels = nest_.write == Write::assembled ? last_ + 1 : last_;
+    if (depth == 0)
+      keep_counts(contents);
+    else if (nest_.write != Write::collected && depth <= looped_levels)
+      open(depth - 1, scope, contents);
+    else
+      inner();
+  }
+
+  void write(const Scope& scope, const Expr& value) override {
+    if (nest_.write == Write::workspace) {
+      const Expr coordinate = scope.coordinate(result_.variables[last_]);
+      if (counting_)
+        code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate}));
+      else
+        code_.assign(ir::method(workspace_, "at", value->type, {coordinate}), value, nest_.accumulator);
+    } else if (last_ + 1 == result_.level_count()) {
+      append_entry(scope, value);
+    } else {
+      const Expr position = position_below(parent_, result_, last_ + 1, scope, arguments_);
+      if (!counting_) code_.assign(arguments_.values(operand_)[position], value, nest_.accumulator);
+      use_parent();
+    }
+  }
+
+ private:
+  /// The levels of a COO run share the count of the first.
+  int head_of(int level) const { return result_.kind(level).shares_parent ? head_of(level - 1) : level; }
+  const Expr& count_of(int level) const { return counts_[head_of(level)]; }
+  std::string name(std::string_view role, int level) const {
+    return fmt::format("{}_{}{}", operand_.name, role, level);
+  }
+
+  void keep_counts(const Body& inner) {
+    const Expr shared = ir::builtin("task.counts", i64);
+    for (int level = 0; level <= last_; ++level) {
+      if (result_.kind(level).has_positions) counts_[level] = code_.var(name("count", level), shared[level]);
+    }
+    inner();
+    for (int level = 0; level <= last_; ++level) {
+      if (counting_ && result_.kind(level).has_positions) code_.assign(shared[level], counts_[level]);
+    }
+  }
+
+  void open(int level, const Scope& scope, const Body& inner) {
+    if (level + 1 == result_.level_count() || result_.kind(level + 1).shares_parent) return inner();
+    const plan::Variable& variable = result_.variables[level];
+    const Expr outer_parent = parent_;
+    if (result_.kind(level).full) {
+      parent_ = parent_ * arguments_.size(variable) + scope.coordinate(variable);
+      delimit(level + 1, inner);
+    } else {
+      parent_ = count_of(level);
+      const Expr outer_use = std::exchange(is_used_, code_.var(name("is_used", level), ir::constant(false)));
+      delimit(level + 1, inner);
+      code_.branch(std::exchange(is_used_, outer_use), [&] { take_position(level, scope); });
+    }
+    parent_ = outer_parent;
+  }
+
+  /// Records where the fiber that `inner` appends to `level` ends.
+  void delimit(int level, const Body& inner) {
+    if (counting_ || !result_.kind(level).has_positions) return inner();
+    const Expr begin = code_.let(name("begin", level), counts_[level]);
+    inner();
+    // An empty fiber under a sparse parent may have no place in the positions.
+    const Expr has_place = is_used_ ? ir::less(begin, counts_[level]) : ir::constant(true);
+    code_.branch(has_place, [&] { code_.assign(arguments_.positions(operand_, level)[parent_ + 1], counts_[level]); });
+  }
+
+  void take_position(int level, const Scope& scope) {
+    for (int member = head_of(level); member <= level && !counting_; ++member) {
+      const Expr coordinates = arguments_.coordinates(operand_, member);
+      code_.assign(coordinates[count_of(level)],
+                   ir::cast(scope.coordinate(result_.variables[member]), coordinates->type));
+    }
+    code_.increment(count_of(level), 1);
+    use_parent();
+  }
+
+  void append_entry(const Scope& scope, const Expr& value) {
+    if (!counting_) code_.assign(arguments_.values(operand_)[count_of(last_)], value);
+    take_position(last_, scope);
+  }
+
+  void use_parent() {
+    if (is_used_) code_.assign(is_used_, ir::constant(true));
+  }
+
+  void gather(Scope scope, const Body& inner) {
+    const Type type = nest_.body->type;
+    const plan::Variable& variable = result_.variables[last_];
+    const ir::Exprs setup = {task(), output_.scratch_blocks, arguments_.size(variable),
+                             ir::constant(notation::identity(*nest_.accumulator, type))};
+    output_.scratch_blocks += kernel::Workspace<double>::blocks;
+    workspace_ = output_.prologue.object("workspace", "auto",
+                                         ir::call(fmt::format("Workspace<{}>", to_string(type)), type, setup));
+    inner();
+    if (counting_) {
+      const Expr gathered = code_.let("gathered", ir::method(workspace_, "take_count", i64));
+      code_.increment(count_of(last_), gathered);
+      return code_.branch(ir::less(0, gathered), [&] { use_parent(); });
+    }
+    const ir::Exprs entry = {ir::variable(variable.index.name, i64), ir::variable("value", type)};
+    scope.bind(variable, entry[0]);
+    code_.callback(ir::method(workspace_, "drain", type), entry, [&] { append_entry(scope, entry[1]); });
+  }
+
+  const plan::Nest& nest_;
+  const plan::Access& result_;
+  const plan::Operand& operand_;
+  bool counting_;
+  Output& output_;
+  Arguments& arguments_;
+  ir::Builder& code_;
+  int last_;  ///< The last sparse level.
+  ir::Exprs counts_;
+  Expr parent_ = 0;  ///< The position in the level above the one being written.
+  Expr is_used_;     ///< Whether anything is stored under the nearest sparse level above; null if there is none.
+  Expr workspace_;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> make_appending_writer(const plan::Nest& nest, Pass pass, Output& output) {
+  return std::make_unique<AppendingWriter>(nest, pass, output);
+}
+
+}  // namespace tulle::lower

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "compiler/lower/arguments.hpp"
+
+namespace tulle::lower {
+
+/// Positions from `begin` up to `end`.
+struct Range {
+  ir::Expr begin;
+  ir::Expr end;
+};
+
+/// How generated code reads one sparse level of one operand. A full level needs no class: its positions are
+/// `parent * size + coordinate`.
+class Level {
+ public:
+  Level(Arguments& arguments, const plan::Operand& operand, int number)
+      : arguments_(arguments), operand_(operand), number_(number) {}
+  virtual ~Level() = default;
+
+  /// The fiber under a run of parent positions, which has more than one only in COO.
+  virtual Range children(const Range& parent) const = 0;
+  virtual ir::Expr coordinate(const Range& fiber, const ir::Expr& position) const;
+  /// The first position of the fiber from `from` on whose coordinate is at least `target`, or the fiber's end.
+  virtual ir::Expr seek(const Range& fiber, const ir::Expr& from, const ir::Expr& target) const;
+  /// The same, for a target that may lie anywhere in the fiber.
+  virtual ir::Expr search(const Range& fiber, const ir::Expr& target) const;
+
+  ir::Expr coordinates() const { return arguments_.coordinates(operand_, number_); }
+
+ protected:
+  const tulle::Level& description() const { return operand_.format().level(number_); }
+  /// The fiber of `parent` as the positions give it, whether or not it starts where the one before it ends.
+  Range listed_fiber(const ir::Expr& parent) const;
+
+ private:
+  Arguments& arguments_;
+  const plan::Operand& operand_;
+  int number_;
+};
+
+std::unique_ptr<Level> make_level(Arguments& arguments, const plan::Operand& operand, int number);
+
+}  // namespace tulle::lower

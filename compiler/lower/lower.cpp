@@ -1,0 +1,131 @@
+#include "compiler/lower/lower.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include "compiler/ir/names.hpp"
+#include "compiler/ir/simplify.hpp"
+#include "compiler/ir/vectorise.hpp"
+#include "compiler/lower/nest.hpp"
+#include "compiler/plan/explain.hpp"
+
+namespace tulle::lower {
+namespace {
+
+using ir::Op;
+using plan::Write;
+using Step = Executable::Step;
+
+Duplicates rule_for(Op combiner) {
+  if (combiner == Op::multiply || combiner == Op::logical_and) return Duplicates::product;
+  if (combiner == Op::min) return Duplicates::min;
+  return combiner == Op::max ? Duplicates::max : Duplicates::sum;
+}
+
+bool divides_integers(const plan::TermPtr& body) {
+  bool divides = false;
+  plan::for_each_term(
+      body, [&](const plan::TermPtr& term) { divides |= term->applies(Op::divide) && is_integer(term->type); });
+  return divides;
+}
+
+/// Whether the result could replace `operand` cell by cell.
+bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
+  const Layout& result = nest.result->operand->layout;
+  if (nest.background || (nest.parallel && nest.parallel->reduces) || operand.layout.strided_values ||
+      operand.layout.type != result.type) {
+    return false;
+  }
+  return std::ranges::all_of(plan::accesses_of(nest.body), [&](const plan::AccessPtr& access) {
+    const bool lies_alike = nest.pattern ? access->key == nest.pattern->key
+                                         : access->sparse_depth == 0 && access->variables == nest.result->variables;
+    return access->operand.get() != &operand || lies_alike;
+  });
+}
+
+class PlanLowerer {
+ public:
+  Lowered run(const plan::Plan& plan) && {
+    Executable& executable = lowered_.executable;
+    for (const plan::Port& port : plan.inputs)
+      executable.inputs.push_back({port.tensor, add_slot(*port.operand), port.format});
+    for (const plan::Step& step : plan.steps) {
+      const int result = add_slot(*step.result);
+      executable.steps.push_back(step.nest ? lower_step(step) : lower_repack(*step.repack));
+      executable.steps.back().result = result;
+    }
+    for (const plan::Port& port : plan.outputs)
+      executable.outputs.push_back({port.tensor, slot_of(port.operand), port.format});
+    return std::move(lowered_);
+  }
+
+ private:
+  int slot_of(const plan::OperandPtr& operand) const { return slots_.at(operand.get()); }
+
+  int add_slot(const plan::Operand& operand) {
+    std::vector<Executable::Slot>& slots = lowered_.executable.slots;
+    slots.push_back({operand.name, operand.layout, operand.extents});
+    return slots_[&operand] = static_cast<int>(slots.size()) - 1;
+  }
+
+  Step lower_repack(const plan::Repack& repack) const {
+    return {.kind = Step::Kind::repacked,
+            .source = slot_of(repack.source),
+            .source_format = repack.source_format,
+            .duplicates = rule_for(repack.combiner.value_or(Op::add))};
+  }
+
+  Step lower_step(const plan::Step& planned) {
+    const plan::Nest& nest = *planned.nest;
+    Step step{.background = nest.background, .may_divide_by_zero = divides_integers(nest.body)};
+    if (nest.write != Write::located) step.kind = nest.pattern ? Step::Kind::shared : Step::Kind::assembled;
+    if (nest.pattern) step.source = slot_of(nest.pattern->operand);
+    step.stores_every_cell =
+        nest.body->support->is_everywhere() && nest.result->pattern_indices.size() == nest.result->indices.size();
+    if (nest.parallel) step.split = lower_split(*nest.parallel);
+
+    double entries = 1 + (nest.write == Write::located ? planned.result->entries() : 0);
+    for (const plan::OperandPtr& operand : planned.operands()) {
+      entries += operand->entries();
+      if (is_overwritable(*operand, nest)) step.overwritable.push_back(slot_of(operand));
+    }
+    step.work_per_entry = planned.cost / entries;
+
+    Arguments arguments(slots_, *planned.result);
+    const std::string& name = planned.result->name;
+    if (step.kind == Step::Kind::assembled) {
+      add_function(&Step::count, "count_" + name, "Counts the entries of " + name + ".",
+                   lower_nest(nest, Pass::count, arguments));
+    }
+    add_function(&Step::compute, "compute_" + name, plan::statement_of(nest),
+                 lower_nest(nest, Pass::compute, arguments));
+    if (step.split && step.split->reduces) {
+      add_function(&Step::combine, "combine_" + name, "Folds one chunk's partial result into " + name + ".",
+                   lower_combination(nest));
+    }
+    step.arguments = arguments.sources();
+    return step;
+  }
+
+  Executable::Split lower_split(const plan::Parallel& parallel) const {
+    return {parallel.variable.index.extent, parallel.variable.is_whole() ? 1 : parallel.variable.block,
+            parallel.reduces, parallel.guide ? slot_of(parallel.guide->operand) : -1, parallel.guide_level};
+  }
+
+  void add_function(kernel::Function Step::* job, const std::string& hint, std::string comment, ir::Block body) {
+    const std::string name = names_.claim(hint);
+    lowered_.functions.push_back({name, std::move(comment), ir::vectorise(ir::without_dead_code(std::move(body)))});
+    lowered_.links.push_back({lowered_.executable.steps.size(), job, name});
+  }
+
+  Lowered lowered_;
+  SlotNumbers slots_;
+  ir::Names names_;
+};
+
+}  // namespace
+
+Lowered lower_plan(const plan::Plan& plan) { return PlanLowerer().run(plan); }
+
+}  // namespace tulle::lower

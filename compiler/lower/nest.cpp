@@ -1,0 +1,145 @@
+#include "compiler/lower/nest.hpp"
+
+#include <fmt/core.h>
+
+#include "compiler/lower/values.hpp"
+
+namespace tulle::lower {
+namespace {
+
+using ir::Expr;
+using ir::Op;
+using plan::Term;
+
+Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
+
+class NestEmitter {
+ public:
+  NestEmitter(const plan::Nest& nest, Pass pass, Arguments& arguments) : nest_(nest), pass_(pass), output_{arguments} {}
+
+  ir::Block emit() && {
+    const bool locates = nest_.write == plan::Write::located || nest_.write == plan::Write::shared;
+    const std::unique_ptr<Writer> writer =
+        locates ? make_locating_writer(nest_, output_) : make_appending_writer(nest_, pass_, output_);
+    const InScope write = [&](const Scope& scope) {
+      writer->write(scope, pass_ == Pass::count ? Expr() : value_of(*nest_.body, scope, output_.arguments));
+    };
+    const Descent descent{nest_.body, nest_.loops, write, writer.get(),
+                          nest_.write != plan::Write::located || nest_.background};
+    writer->around(0, {}, [&] { settle(descent, 0, nest_.prologue, {}); });
+    ir::Block block = std::move(output_.prologue).finish();
+    std::ranges::move(std::move(output_.code).finish(), std::back_inserter(block));
+    return output_.arguments.declared_before(std::move(block));
+  }
+
+ private:
+  /// Loops around one expression: the nest's own, or a reduction's.
+  struct Descent {
+    const plan::TermPtr& term;
+    const std::vector<plan::Loop>& loops;
+    const InScope& innermost;
+    Writer* writer = nullptr;
+    bool skips_absent = true;
+  };
+
+  /// Continues inside the first `depth` loops: computes the reductions that are due, then opens the next loop.
+  void settle(const Descent& descent, int depth, const std::vector<plan::Reduction>& reductions, const Scope& outer) {
+    where_present(descent, outer, [&](Scope scope) {
+      if (!reductions.empty() || depth < std::ssize(descent.loops)) load_resolved_values(descent.term, scope);
+      for (const plan::Reduction& reduction : reductions) reduce(reduction, scope);
+      where_present(descent, scope, [&](const Scope& ready) {
+        if (depth == std::ssize(descent.loops))
+          descent.innermost(ready);
+        else
+          open_loop(descent, depth, ready);
+      });
+    });
+  }
+
+  void open_loop(const Descent& descent, int depth, const Scope& scope) {
+    const plan::Loop& loop = descent.loops[depth];
+    const bool is_cut = nest_.parallel && nest_.parallel->variable == loop.variable;
+    emit_loop(loop, *descent.term, is_cut ? std::optional(chunk_range()) : std::nullopt, scope, output_,
+              [&](const Scope& inside) {
+                const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
+                if (descent.writer != nullptr)
+                  descent.writer->around(depth + 1, inside, rest);
+                else
+                  rest();
+              });
+  }
+
+  void where_present(const Descent& descent, Scope scope, const InScope& body) {
+    const Expr present =
+        descent.skips_absent ? presence(*descent.term->support, scope, output_.arguments) : ir::constant(true);
+    if (!present.is_true()) scope.assume(present);
+    code_.branch(present, [&] { body(std::move(scope)); });
+  }
+
+  /// The C++ compiler cannot hoist these loads itself, since the result's stores might alias them.
+  void load_resolved_values(const plan::TermPtr& term, Scope& scope) {
+    plan::for_each_term(term, [&](const plan::TermPtr& part) {
+      if (!part->access || scope.cursor(*part->access).level < part->access->level_count()) return;
+      const plan::Access& access = *part->access;
+      const std::string name =
+          access.operand->name + "_" + (access.indices.empty() ? "value" : plan::names_of(access.indices, ""));
+      const Expr value = code_.let(name, value_of(*part, scope, output_.arguments));
+      scope.cursor(access).value = value;
+    });
+  }
+
+  void reduce(const plan::Reduction& reduction, Scope& scope) {
+    const Term& term = *reduction.term;
+    const std::string suffix = "_" + plan::names_of(term.indices, "");
+    const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, ir::constant(term.fill));
+    const Expr found = code_.var("found" + suffix, ir::constant(false));
+    const Expr visited = code_.var("visited" + suffix, 0);
+    const InScope accumulate = [&](const Scope& inside) {
+      code_.assign(total, value_of(*term.body(), inside, output_.arguments), term.op);
+      code_.assign(found, ir::constant(true));
+      code_.increment(visited, 1);
+    };
+    settle({term.body(), reduction.loops, accumulate}, 0, {}, scope);
+    if (term.folds_skipped()) fold_skipped(term, total, visited);
+    scope.remember(term, {total, found});
+  }
+
+  void fold_skipped(const Term& term, const Expr& total, const Expr& visited) {
+    ir::Exprs counts = {visited};
+    for (const plan::Index& index : term.indices) counts.push_back(output_.arguments.extent(index));
+    const Expr skipped = ir::call("skipped", i64, std::move(counts));
+    const Expr fill = ir::constant(term.body()->fill);
+    if (term.op == Op::add || term.op == Op::multiply) {
+      code_.assign(total, ir::call(fmt::format("{}_skipped", notation::describe(term.op).function), term.type,
+                                   {total, fill, skipped}));
+    } else {
+      code_.branch(ir::method(skipped, "any", boolean), [&] { code_.assign(total, fill, term.op); });
+    }
+  }
+
+  const plan::Nest& nest_;
+  Pass pass_;
+  Output output_;
+  ir::Builder& code_ = output_.code;
+};
+
+}  // namespace
+
+ir::Block lower_nest(const plan::Nest& nest, Pass pass, Arguments& arguments) {
+  return NestEmitter(nest, pass, arguments).emit();
+}
+
+ir::Block lower_combination(const plan::Nest& nest) {
+  const Type type = nest.body->type;
+  ir::Builder code;
+  const Expr total =
+      code.object("total", "auto* const", ir::method(task(), fmt::format("values<{}>", to_string(type)), type));
+  const Expr partial = code.object("partial", "auto* const",
+                                   ir::method(task(), fmt::format("buffer<const {}>", to_string(type)), type, {0}));
+  const Expr end = code.let("end", chunk_range().end);
+  code.count("at", chunk_range().begin, end,
+             [&](const Expr& at) { code.assign(total[at], partial[at], nest.reducer()); });
+  return std::move(code).finish();
+}
+
+}  // namespace tulle::lower

@@ -1,0 +1,52 @@
+// What is known at one place in a loop nest. Each loop hands a copy down to those inside it.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "compiler/lower/levels/level.hpp"
+#include "compiler/plan/term.hpp"
+
+namespace tulle::lower {
+
+/// How far an access has been followed.
+struct Cursor {
+  int level = 0;  ///< The next to visit.
+  Range run{0, 1};
+  ir::Expr present = ir::constant(true);  ///< Where this is false, `run` means nothing.
+  ir::Expr sparse_position = 0;           ///< In the last sparse level so far.
+  ir::Expr value;                         ///< Once it has been loaded.
+};
+
+struct Reduced {
+  ir::Expr value;
+  ir::Expr found;  ///< Whether any term was present.
+};
+
+class Scope {
+ public:
+  void bind(const plan::Variable& variable, const ir::Expr& coordinate) { coordinates_[variable.name()] = coordinate; }
+  bool knows(const plan::Indices& indices) const;
+  ir::Expr coordinate(const plan::Variable& variable) const;
+
+  Cursor& cursor(const plan::Access& access) { return cursors_[access.key]; }
+  const Cursor& cursor(const plan::Access& access) const;
+
+  // A reduction is known by the first index that it binds.
+  void remember(const plan::Term& reduction, Reduced result) {
+    reductions_[reduction.indices[0].name] = std::move(result);
+  }
+  const Reduced* reduced(const plan::Indices& bound) const;
+
+  void assume(const ir::Expr& condition);
+  /// `condition`, or true if it follows from what is assumed.
+  ir::Expr given_facts(const ir::Expr& condition) const;
+
+ private:
+  std::map<std::string, ir::Expr> coordinates_;
+  std::map<std::string, Cursor> cursors_;
+  std::map<std::string, Reduced> reductions_;
+  ir::Exprs facts_;
+};
+
+}  // namespace tulle::lower

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <tulle/executable.hpp>
+
+namespace tulle::plan {
+
+/// Within a statement, no two reductions bind the same name.
+struct Index {
+  std::string name;
+  int extent = 0;  ///< Its number in the program's shape rules.
+
+  bool operator==(const Index& other) const { return name == other.name; }
+};
+using Indices = std::vector<Index>;
+
+/// What a loop runs over, and a level is subscripted by: an index, or its block, or its place in the block.
+struct Variable {
+  using Part = LevelExpression::Kind;
+
+  Index index;
+  Part part = Part::dimension;
+  std::int64_t block = 0;
+
+  bool is_whole() const { return part == Part::dimension; }
+  std::string name() const;  ///< `j`, `j/4` or `j%4`.
+  bool operator==(const Variable&) const = default;
+};
+using Variables = std::vector<Variable>;
+
+/// A tensor as the plan knows it: an input, a temporary, or one version of a result.
+struct Operand {
+  std::string name;  ///< Names made by the planner hold a dot, which users' cannot.
+  Layout layout;
+  std::vector<int> extents;
+  std::vector<double> counts;  ///< The estimated positions of each level.
+
+  const Format& format() const { return layout.format; }
+  double entries() const { return counts.empty() ? 1 : counts.back(); }
+};
+using OperandPtr = std::shared_ptr<const Operand>;
+
+struct Access {
+  OperandPtr operand;
+  Indices indices;
+  std::string key;          ///< As it is written. Equal accesses share a cursor.
+  Variables variables;      ///< One for each level.
+  int sparse_depth = 0;     ///< The levels from here on are full.
+  Indices pattern_indices;  ///< Those that decide whether an entry is stored.
+
+  const Level& level(int number) const { return operand->format().level(number); }
+  const LevelTraits& kind(int number) const { return traits(level(number).kind); }
+  int level_count() const { return static_cast<int>(variables.size()); }
+};
+using AccessPtr = std::shared_ptr<const Access>;
+
+AccessPtr make_access(OperandPtr operand, Indices indices);
+
+/// Whether every level follows one dimension, as a slot or a diagonal does not.
+bool follows_dimensions(const Format& format);
+/// Whether loops can walk the levels in order, meeting each coordinate once. Other formats are converted first.
+bool is_walkable(const Format& format);
+/// Whether every cell has a value at a computed position.
+bool is_array(const Format& format);
+
+template <class Range, class Item>
+bool contains(const Range& range, const Item& item) {
+  for (const auto& candidate : range) {
+    if (candidate == item) return true;
+  }
+  return false;
+}
+
+/// Appends those of `more` that `list` lacks.
+template <class Item>
+void extend(std::vector<Item>& list, const std::vector<Item>& more) {
+  for (const Item& item : more) {
+    if (!contains(list, item)) list.push_back(item);
+  }
+}
+
+Indices without(Indices indices, const Indices& removed);
+Indices indices_of(std::span<const Variable> variables);
+std::string names_of(const Indices& indices, std::string_view separator);
+
+}  // namespace tulle::plan

@@ -1,0 +1,162 @@
+#include "compiler/plan/cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace tulle::plan {
+namespace {
+
+namespace price {
+constexpr double step = 200;
+constexpr double dense_loop = 1;
+constexpr double sparse_loop = 5;  // Its exit is hard to predict.
+constexpr double trip = 0.5;
+constexpr double merged_driver = 3;
+constexpr double follow = 4;
+constexpr double look_up = 1.5;
+constexpr double search_step = 2;
+constexpr double adjacent_value = 0.5;
+constexpr double gathered_value = 1;
+constexpr double strided_value = 3;
+constexpr double lane_reduction = 3;
+constexpr double painted_cell = 0.25;
+constexpr double appended_entry = 4;
+constexpr double workspace_update = 3;
+constexpr double drained_entry = 8;
+constexpr double repacked_entry = 20;
+constexpr double counting_factor = 1.6;
+constexpr double serial_factor = 1.5;
+}  // namespace price
+
+/// How often a place in the loops is reached, and how likely each access is to be present there.
+struct Flow {
+  double runs = 1;
+  double vectors = 1;  ///< In the enclosing tile.
+  const Variable* tiled = nullptr;
+  std::map<std::string, double> presence;
+
+  double& presence_of(const Access& access) { return presence.try_emplace(access.key, 1).first->second; }
+
+  double chance(const Support& support) {
+    if (support.kind == Support::Kind::stored) return presence_of(*support.access);
+    double total = support.kind == Support::Kind::any ? 0 : 1;
+    for (const SupportPtr& part : support.parts) {
+      total = support.kind == Support::Kind::any ? total + chance(*part) : total * chance(*part);
+    }
+    return std::min(total, 1.0);
+  }
+};
+
+class Estimator {
+ public:
+  explicit Estimator(const Profile& profile) : profile_(profile) {}
+
+  void add(const std::vector<Reduction>& reductions, const Flow& flow) {
+    for (const Reduction& reduction : reductions) {
+      const Flow inner = add(reduction.loops, *reduction.term->body(), flow);
+      if (inner.tiled != flow.tiled) total += inner.runs * price::lane_reduction;
+    }
+  }
+
+  /// Gives the flow at the innermost body.
+  Flow add(const std::vector<Loop>& loops, const Term& body, Flow flow) {
+    for (const Loop& loop : loops) {
+      total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
+      const double coordinates = flow.runs * iterations(loop, body.type, flow);
+      visit(loop, true, flow);
+      const double trips = loop.is_driven() ? std::max(coordinates * flow.chance(*body.support), 1.0) : coordinates;
+      total += trips * trip_price(loop);
+      visit(loop, false, flow);
+      // However unlikely a place is, it may be reached once: a huge dense loop must never look cheap.
+      flow.runs = std::max(coordinates * assume(*body.support, flow), 1.0);
+      for (const Visit& each : loop.visits) {
+        if (each.level + 1 == each.access->level_count()) total += flow.runs * value_price(*each.access, loop, flow);
+      }
+      add(loop.reductions, flow);
+    }
+    total += flow.runs * flow.vectors * price::adjacent_value;
+    return flow;
+  }
+
+  static double value_price(const Access& access, const Loop& loop, const Flow& flow) {
+    const Variable& last = access.variables.back();
+    if (flow.tiled != nullptr && *flow.tiled == last) return flow.vectors * price::adjacent_value;
+    if (last.index == loop.variable.index && access.operand->layout.unit_last_stride) return price::adjacent_value;
+    return loop.is_driven() ? price::gathered_value : price::strided_value;
+  }
+
+  double total = 0;
+
+ private:
+  double iterations(const Loop& loop, Type type, Flow& flow) const {
+    const double size = profile_.size(loop.variable);
+    if (!loop.tile) return size;
+    const double tiles = loop.tile->width > 0 ? std::ceil(size / loop.tile->width) : 1;
+    flow.tiled = &loop.variable;
+    flow.vectors = std::ceil(size * static_cast<double>(size_of(type)) / profile_.vector_bytes / tiles);
+    return tiles;
+  }
+
+  void visit(const Loop& loop, bool drivers, Flow& flow) const {
+    for (const Visit& each : loop.visits) {
+      if ((each.how == Visit::How::drives) == drivers)
+        flow.presence_of(*each.access) *= profile_.density(*each.access, each.level);
+    }
+  }
+
+  /// Conditions the flow on `support`, and gives its chance.
+  static double assume(const Support& support, Flow& flow) {
+    const double chance = flow.chance(support);
+    for (auto& [key, presence] : flow.presence) presence = chance > presence ? presence / chance : 1;
+    for (const AccessPtr& access : required_accesses(support)) flow.presence_of(*access) = 1;
+    return chance;
+  }
+
+  double trip_price(const Loop& loop) const {
+    const bool merges = std::ranges::count(loop.visits, Visit::How::drives, &Visit::how) > 1;
+    double sum = price::trip;
+    for (const Visit& each : loop.visits) {
+      const Access& access = *each.access;
+      if (access.kind(each.level).full) continue;
+      const double fiber = profile_.density(access, each.level) * profile_.size(access.variables[each.level]);
+      switch (each.how) {
+        case Visit::How::drives: sum += merges ? price::merged_driver : price::trip; break;
+        case Visit::How::follows: sum += price::follow; break;
+        case Visit::How::looks_up: sum += price::look_up; break;
+        case Visit::How::locates: sum += price::sparse_loop + price::search_step * std::log2(1 + fiber); break;
+      }
+    }
+    return sum;
+  }
+
+  const Profile& profile_;
+};
+
+double positions_of(const Operand& operand) { return operand.counts.empty() ? 1 : std::ranges::max(operand.counts); }
+
+}  // namespace
+
+double nest_cost(const Nest& nest, const Profile& profile) {
+  Estimator estimator(profile);
+  estimator.add(nest.prologue, {});
+  const Flow flow = estimator.add(nest.loops, *nest.body, {});
+  const double cells = positions_of(*nest.result->operand);
+  double cost = estimator.total + cells * price::painted_cell * (nest.background ? 2 : 1);
+  if (!nest.loops.empty() && nest.result->level_count() > 0) {
+    cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) * (nest.accumulator ? 2 : 1);
+  }
+  if (nest.write == Write::workspace) cost += flow.runs * price::workspace_update + cells * price::drained_entry;
+  if (nest.write == Write::collected) cost += flow.runs * (price::appended_entry + price::repacked_entry);
+  if (nest.write == Write::assembled)
+    cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
+  if (nest.write != Write::located && nest.write != Write::shared) cost *= price::counting_factor;
+  if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
+  return price::step + cost * (nest.parallel ? 1 : price::serial_factor);
+}
+
+double repack_cost(const Operand& source, const Operand& result) {
+  return price::step + source.entries() * price::repacked_entry + positions_of(result) * price::painted_cell;
+}
+
+}  // namespace tulle::plan

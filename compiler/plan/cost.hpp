@@ -1,0 +1,12 @@
+// Estimated work, in units of about one multiply-add.
+#pragma once
+
+#include "compiler/plan/plan.hpp"
+#include "compiler/plan/profile.hpp"
+
+namespace tulle::plan {
+
+double nest_cost(const Nest& nest, const Profile& profile);
+double repack_cost(const Operand& source, const Operand& result);
+
+}  // namespace tulle::plan

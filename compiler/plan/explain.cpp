@@ -1,0 +1,119 @@
+#include "compiler/plan/explain.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+namespace tulle::plan {
+namespace {
+
+using How = Visit::How;
+
+std::string describe(const Format& format, Type type) {
+  return fmt::format("{}, {}", to_string(type), short_name(format));
+}
+std::string describe(const Operand& operand) {
+  return describe(operand.format().with_widths(0, 0), operand.layout.type);
+}
+
+std::string describe_visits(const Loop& loop) {
+  constexpr std::array<std::string_view, 4> verbs = {"over", "following", "looking up", "searching"};
+  std::vector<std::string> clauses;
+  if (!loop.is_driven()) clauses.emplace_back("dense");
+  for (const How how : {How::drives, How::follows, How::looks_up, How::locates}) {
+    std::vector<std::string_view> keys;
+    for (const Visit& visit : loop.visits) {
+      if (visit.how == how && !visit.access->kind(visit.level).full) extend(keys, {visit.access->key});
+    }
+    const std::string_view verb = how == How::drives && keys.size() > 1 ? "merging" : verbs[static_cast<int>(how)];
+    if (!keys.empty()) clauses.push_back(fmt::format("{} {}", verb, fmt::join(keys, " and ")));
+  }
+  if (loop.tile) clauses.push_back(fmt::format("in register tiles of {}", std::max(loop.tile->width, loop.tile->tail)));
+  return fmt::format("{}", fmt::join(clauses, ", "));
+}
+
+void describe_reductions(const std::vector<Reduction>& reductions, int indent, std::string& text);
+
+void describe_loops(const std::vector<Loop>& loops, int indent, std::string& text) {
+  for (const Loop& loop : loops) {
+    text += fmt::format("{:{}}for {}: {}\n", "", indent, loop.variable.name(), describe_visits(loop));
+    describe_reductions(loop.reductions, indent += 2, text);
+  }
+}
+
+void describe_reductions(const std::vector<Reduction>& reductions, int indent, std::string& text) {
+  for (const Reduction& reduction : reductions) {
+    text += fmt::format("{:{}}{}\n", "", indent, reduction.term->text());
+    describe_loops(reduction.loops, indent + 2, text);
+  }
+}
+
+std::string describe_writing(const Nest& nest) {
+  switch (nest.write) {
+    case Write::located: return nest.accumulator ? "located, and accumulated in place" : "located in place";
+    case Write::shared: return fmt::format("shared: it has the pattern of {}", nest.pattern->key);
+    case Write::assembled: return "assembled: counted, then filled in order";
+    case Write::workspace:
+      return fmt::format("counted, then filled through a workspace over {}", nest.result->variables.back().name());
+    case Write::collected: break;
+  }
+  return "collected in any order";
+}
+
+std::string describe_parallel(const std::optional<Parallel>& parallel) {
+  if (!parallel) return "none";
+  return fmt::format("{}{}{}", parallel->variable.name(),
+                     parallel->guide ? ", balanced by the entries of " + parallel->guide->key : "",
+                     parallel->reduces ? ", with partial results combined in order" : "");
+}
+
+std::string describe(const Step& step, bool is_output) {
+  const std::string result =
+      fmt::format("  {}: {} is {}\n", is_output ? "result" : "temporary", step.result->name, describe(*step.result));
+  if (step.repack)
+    return fmt::format("convert {} to {}, by counting\n{}", step.repack->source->name, step.result->name, result);
+  const Nest& nest = *step.nest;
+  std::string text = fmt::format("{}{}\n{}", step.schedule ? "" : "convert ", statement_of(nest), result);
+  text += fmt::format("  write: {}\n  parallel: {}\n", describe_writing(nest), describe_parallel(nest.parallel));
+  if (step.schedule && !step.schedule->loops.empty())
+    text += fmt::format("  loop order: {}\n", fmt::join(step.schedule->loops, ", "));
+  describe_reductions(nest.prologue, 4, text);
+  describe_loops(nest.loops, 4, text);
+  return text;
+}
+
+}  // namespace
+
+std::string explain(const notation::Program& program, const Plan& plan) {
+  std::string text;
+  for (const notation::Statement& statement : program.statements) text += to_string(statement) + "\n";
+  text += "\n";
+  for (const Port& input : plan.inputs)
+    text += fmt::format("operand: {} is {}\n", input.operand->name, describe(input.format, input.operand->layout.type));
+  for (const std::string& name : plan.fused) text += fmt::format("fused: {} is computed where it is used\n", name);
+  for (int number = 0; const Step& step : plan.steps) {
+    const bool is_output = std::ranges::count(plan.outputs, step.result, &Port::operand) != 0;
+    text += fmt::format("\nstep {}: {}", ++number, describe(step, is_output));
+  }
+  return text;
+}
+
+std::string statement_of(const Nest& nest) {
+  Indices reduced;
+  for (const Loop& loop : nest.loops) extend(reduced, without({loop.variable.index}, nest.result->indices));
+  return fmt::format("{} = {}", nest.result->key, make_reduce(nest.reducer(), reduced, nest.body)->text());
+}
+
+std::string short_name(const Format& format) {
+  std::string encoding = to_string(format);
+  const Format plain(format.order(), {format.levels().begin(), format.levels().end()});
+  for (const Format& preset : {dense, csr, csc, dcsr, dcsc, csf, coo}) {
+    if (format.order() < 2 && preset != dense) break;
+    if (preset.for_order(format.order()) == plain)
+      return encoding.replace(0, to_string(plain).size(), to_string(preset));
+  }
+  return encoding;
+}
+
+}  // namespace tulle::plan

@@ -1,0 +1,36 @@
+// The formats that the planner chooses: for results that state none, for temporaries and for converted operands.
+#pragma once
+
+#include <optional>
+
+#include "compiler/plan/profile.hpp"
+#include "compiler/plan/term.hpp"
+
+namespace tulle::plan {
+
+/// Compressed where `value` stays sparse. Unless it is dense, it stores exactly the cells where `value` is present.
+Format infer_format(const Indices& indices, const Term& value, const Profile& profile);
+
+/// Has its levels in this order. The first `sparse_depth` store exactly what is put there, and the rest are dense.
+Format exact_format(const Indices& indices, const Variables& order, int sparse_depth, double entries,
+                    const Profile& profile);
+
+/// A list of entries in any order, with duplicates.
+Format entry_list_format(int order);
+
+/// The format of `access`, over the dimensions of a tensor subscripted by `indices`. Empty unless they are the same
+/// distinct indices.
+std::optional<Format> transposed_format(const Access& access, const Indices& indices);
+
+/// The layout of a tensor that the runtime has packed, with 32 bits for a width that is not stated.
+Layout owned_layout(const Format& format, Type type);
+
+/// A tensor that a step makes. Its positions are 64-bit, as the counts are; delivery narrows them.
+OperandPtr make_temporary(std::string name, const Indices& indices, const Format& format, Type type, double entries,
+                          const Profile& profile);
+
+bool has_repeats(const Indices& indices);
+/// Whether an array in this format has cells outside its shape.
+bool is_padded(const Format& format);
+
+}  // namespace tulle::plan

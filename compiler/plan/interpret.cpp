@@ -1,0 +1,131 @@
+#include "compiler/plan/interpret.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "compiler/plan/arithmetic_type.hpp"
+
+namespace tulle::plan {
+namespace {
+
+using notation::Expr;
+using notation::Family;
+using Renaming = std::map<std::string, Index>;
+
+class Interpreter {
+ public:
+  explicit Interpreter(const Environment& environment) : environment_(environment) {}
+
+  Definition statement(const notation::Statement& statement, Type arithmetic) {
+    Renaming scope;
+    for (const notation::IndexUse& index : statement.result.indices) {
+      scope[index.name] = {index.name, index.extent};
+      taken_.insert(index.name);
+    }
+    TermPtr value = term(statement.value, scope, arithmetic);
+    return {subscripts(statement.result, scope), std::move(value), std::move(domains_)};
+  }
+
+ private:
+  TermPtr term(const Expr& expr, const Renaming& scope, Type type) {
+    switch (expr.kind) {
+      case Expr::Kind::literal: return make_literal(expr.value.cast(type));
+      case Expr::Kind::index: return make_index(scope.at(expr.indices[0].name));
+      case Expr::Kind::access: return read(expr, scope);
+      case Expr::Kind::apply: return application(expr, scope, exact_comparison_type(expr).value_or(type));
+      case Expr::Kind::reduce: break;
+    }
+    return reduction(expr, scope, type);
+  }
+
+  TermPtr operand(const Expr& expr, const Renaming& scope, Type type, bool is_condition) {
+    return make_cast(term(expr, scope, type), is_condition ? boolean : type);
+  }
+
+  TermPtr application(const Expr& expr, const Renaming& scope, Type type) {
+    if (expr.op == Op::pattern) return make_pattern(read(expr.operands[0], scope));
+    const bool is_logic = notation::describe(expr.op).family == Family::logic;
+    Terms operands;
+    for (const Expr& each : expr.operands) {
+      operands.push_back(operand(each, scope, type, is_logic || (expr.op == Op::select && operands.empty())));
+    }
+    return make_apply(expr.op, std::move(operands));
+  }
+
+  TermPtr reduction(const Expr& expr, Renaming scope, Type type) {
+    Indices bound;
+    for (const notation::IndexUse& index : expr.indices)
+      bound.push_back(scope[index.name] = fresh({index.name, index.extent}));
+    TermPtr body = operand(expr.operands[0], scope, type, notation::describe(expr.op).family == Family::logic);
+    const Scalar identity = notation::identity(expr.op, body->type);
+    if (expr.operands.size() > 1) body = make_masked(make_pattern(read(expr.operands[1], scope)), body, identity);
+    // A ragged operand bounds the innermost reduction over any index of its pattern.
+    std::erase_if(domains_, [&](const TermPtr& domain) {
+      const bool bounds_this = without(domain->free, bound).size() < domain->free.size();
+      if (bounds_this) body = make_masked(domain, body, identity);
+      return bounds_this;
+    });
+    return make_reduce(expr.op, std::move(bound), body);
+  }
+
+  TermPtr read(const Expr& access, const Renaming& scope) {
+    const Definition& definition = environment_.at(access.tensor);
+    const Indices arguments = subscripts(access, scope);
+    Renaming renaming;
+    for (std::size_t number = 0; number < arguments.size(); ++number)
+      renaming[definition.parameters[number].name] = arguments[number];
+    for (const TermPtr& domain : definition.domains) domains_.push_back(renamed(domain, renaming));
+    return renamed(definition.value, renaming);
+  }
+
+  TermPtr renamed(const TermPtr& original, Renaming renaming) {
+    const auto rename = [&](Indices indices) {
+      // A pattern may keep an index that nothing binds, at a level that it never reaches.
+      for (Index& index : indices)
+        index = renaming.contains(index.name) ? renaming.at(index.name) : Index{".", index.extent};
+      return indices;
+    };
+    switch (original->kind) {
+      case Term::Kind::index: return make_index(rename(original->indices)[0]);
+      case Term::Kind::access:
+        return make_read(make_access(original->access->operand, rename(original->access->indices)));
+      case Term::Kind::reduce:
+        for (const Index& index : original->indices) renaming[index.name] = fresh(index);
+        return make_reduce(original->op, rename(original->indices), renamed(original->body(), renaming));
+      default: return map_operands(original, [&](const TermPtr& part) { return renamed(part, renaming); });
+    }
+  }
+
+  static Indices subscripts(const Expr& access, const Renaming& scope) {
+    Indices indices;
+    for (const notation::IndexUse& index : access.indices) indices.push_back(scope.at(index.name));
+    return indices;
+  }
+
+  Index fresh(Index index) {
+    while (!taken_.insert(index.name).second) index.name += '\'';
+    return index;
+  }
+
+  const Environment& environment_;
+  std::set<std::string> taken_;
+  Terms domains_;  ///< Those that no reduction has claimed yet.
+};
+
+}  // namespace
+
+Definition interpret(const notation::Statement& statement, const Environment& environment, Type arithmetic) {
+  return Interpreter(environment).statement(statement, arithmetic);
+}
+
+Definition definition_of(const OperandPtr& operand) {
+  Definition definition;
+  for (const int extent : operand->extents)
+    definition.parameters.push_back({"d" + std::to_string(definition.parameters.size()), extent});
+  definition.value = make_read(make_access(operand, definition.parameters));
+  const auto is_ragged = [](const Level& level) { return traits(level.kind).bounds_index; };
+  if (std::ranges::any_of(operand->format().levels(), is_ragged)) definition.domains = {make_pattern(definition.value)};
+  return definition;
+}
+
+}  // namespace tulle::plan

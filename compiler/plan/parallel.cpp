@@ -1,0 +1,79 @@
+#include "compiler/plan/parallel.hpp"
+
+#include <algorithm>
+
+#include "runtime/support/fail.hpp"
+
+namespace tulle::plan {
+namespace {
+
+/// A loop with fewer trips cannot be balanced, so a longer one further in is cut instead.
+constexpr double enough_trips = 64;
+
+std::vector<const Loop*> cuttable_loops(const Nest& nest) {
+  std::vector<const Loop*> loops;
+  const auto add = [&](const std::vector<Loop>& candidates) {
+    for (const Loop& loop : candidates) {
+      if (loop.variable.part != Variable::Part::mod) loops.push_back(&loop);
+    }
+  };
+  add(nest.loops);
+  if (nest.write == Write::assembled || nest.write == Write::workspace) {
+    // Chunks append to one range each, so they must follow the result's first level.
+    const bool follows_first_level = nest.write == Write::assembled || nest.result->level_count() > 1;
+    loops.resize(follows_first_level ? 1 : 0);
+    return loops;
+  }
+  // If the body is itself a reduction, each chunk can do part of it.
+  const Term& body = *nest.body;
+  const bool combines = body.kind == Term::Kind::reduce && !body.folds_skipped() && nest.reducer() == body.op &&
+                        nest.background.value_or(body.fill).same_as(body.fill);
+  if (nest.write == Write::collected || !combines) return loops;
+  const auto add_own = [&](const std::vector<Reduction>& reductions) {
+    if (!reductions.empty() && reductions.back().term == nest.body) add(reductions.back().loops);
+  };
+  add_own(nest.loops.empty() ? nest.prologue : nest.loops.back().reductions);
+  return loops;
+}
+
+double trips(const Loop& loop, const Profile& profile) {
+  const double size = profile.size(loop.variable);
+  if (loop.tile) return size / (loop.tile->width > 0 ? loop.tile->width : size);
+  double density = loop.is_driven() ? 0 : 1;
+  for (const Visit& visit : loop.visits) {
+    if (visit.how == Visit::How::drives) density += profile.density(*visit.access, visit.level);
+  }
+  return size * std::min(density, 1.0);
+}
+
+Parallel cut(const Nest& nest, const Variable& variable) {
+  Parallel parallel{variable, nest.write != Write::collected && !contains(nest.result->indices, variable.index)};
+  for (const AccessPtr& access : accesses_of(nest.body)) {
+    const auto level = std::ranges::find(access->variables, variable) - access->variables.begin();
+    if (level >= access->sparse_depth) continue;
+    if (parallel.guide && parallel.guide->operand->entries() >= access->operand->entries()) continue;
+    parallel.guide = access;
+    parallel.guide_level = static_cast<int>(level);
+  }
+  return parallel;
+}
+
+}  // namespace
+
+std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<std::string>& wanted,
+                                        const Profile& profile) {
+  const std::vector<const Loop*> loops = cuttable_loops(nest);
+  if (wanted ? wanted->empty() : loops.empty()) return std::nullopt;
+  if (!wanted) {
+    const auto merit = [&](const Loop* loop) { return std::min(trips(*loop, profile), enough_trips); };
+    return cut(nest, std::ranges::max(loops, {}, merit)->variable);
+  }
+  std::string possible;
+  for (const Loop* loop : loops) {
+    if (loop->variable.name() == *wanted) return cut(nest, loop->variable);
+    possible += fmt::format("'{}' or ", loop->variable.name());
+  }
+  fail("with these loops, parallel can be {}null, but not '{}'", possible, *wanted);
+}
+
+}  // namespace tulle::plan

@@ -1,0 +1,31 @@
+#include "compiler/plan/plan.hpp"
+
+#include <algorithm>
+
+namespace tulle::plan {
+namespace {
+
+void visit_loops(const std::vector<Loop>& loops, const std::function<void(const Loop&)>& visit) {
+  for (const Loop& loop : loops) {
+    visit(loop);
+    for (const Reduction& reduction : loop.reductions) visit_loops(reduction.loops, visit);
+  }
+}
+
+}  // namespace
+
+bool Loop::is_driven() const { return std::ranges::count(visits, Visit::How::drives, &Visit::how) != 0; }
+
+std::vector<OperandPtr> Step::operands() const {
+  if (repack) return {repack->source};
+  std::vector<OperandPtr> read;
+  for (const AccessPtr& access : accesses_of(nest->body)) extend(read, {access->operand});
+  return read;
+}
+
+void for_each_loop(const Nest& nest, const std::function<void(const Loop&)>& visit) {
+  for (const Reduction& reduction : nest.prologue) visit_loops(reduction.loops, visit);
+  visit_loops(nest.loops, visit);
+}
+
+}  // namespace tulle::plan

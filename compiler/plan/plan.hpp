@@ -1,0 +1,109 @@
+// Every decision about how a program runs. Lowering follows it mechanically.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compiler/plan/schedule.hpp"
+#include "compiler/plan/term.hpp"
+
+namespace tulle::plan {
+
+/// How a loop finds an access's position in one level.
+struct Visit {
+  enum class How : std::uint8_t {
+    drives,    ///< The loop runs over the union of its drivers' coordinates.
+    follows,   ///< Moves forward to each coordinate that the loop reaches.
+    looks_up,  ///< Through a table, because the same fiber is probed again and again.
+    locates,   ///< By arithmetic in a full level, and otherwise by binary search.
+  };
+  AccessPtr access;
+  int level = 0;
+  How how = How::locates;
+};
+
+struct Loop;
+
+/// A reduction into a local variable.
+struct Reduction {
+  TermPtr term;
+  std::vector<Loop> loops;
+};
+
+/// The elements of a register tile, and of the shorter one expected at the end.
+struct Tile {
+  int width = 0;
+  int tail = 0;
+};
+
+struct Loop {
+  Variable variable;
+  std::vector<Visit> visits;
+  std::vector<Reduction> reductions;  ///< Those whose free indices this loop completes, inner ones first.
+  std::optional<Tile> tile;
+
+  bool is_driven() const;
+};
+
+struct Parallel {
+  Variable variable;
+  bool reduces = false;
+  AccessPtr guide;  ///< Its entries balance the chunks; may be null.
+  int guide_level = 0;
+};
+
+struct Nest {
+  AccessPtr result;
+  TermPtr body;
+  /// Set if some of `loops` are over reduced indices, so that the body is combined into the result's cell.
+  std::optional<Op> accumulator;
+  std::vector<Reduction> prologue;  ///< Those with no free index.
+  std::vector<Loop> loops;
+  Write write = Write::located;
+  AccessPtr pattern;                 ///< Of a shared result.
+  std::optional<Scalar> background;  ///< Unless set, the loops write every value.
+  std::optional<Parallel> parallel;
+
+  /// The operator that combines partial results.
+  Op reducer() const { return accumulator.value_or(body->op); }
+};
+
+/// Packs a tensor's entries into another format, in the runtime.
+struct Repack {
+  OperandPtr source;
+  std::optional<Format> source_format;  ///< Over the result's dimensions, if they are in another order.
+  std::optional<Op> combiner;           ///< For duplicates; a sum if empty.
+};
+
+struct Step {
+  OperandPtr result;
+  std::optional<Nest> nest;
+  std::optional<Repack> repack;
+  std::optional<Schedule> schedule;  ///< The choices that gave this step, if there were any.
+  double cost = 0;                   ///< In multiply-adds, roughly.
+
+  std::vector<OperandPtr> operands() const;
+};
+
+struct Port {
+  int tensor = 0;
+  OperandPtr operand;
+  Format format;  ///< As the caller knows it.
+};
+
+struct Plan {
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::vector<Port> stated_intermediates;  ///< Those with a format that the caller gave.
+  std::vector<Step> steps;
+  std::vector<std::string> fused;
+};
+
+/// Visits each loop of a nest, those of its reductions included.
+void for_each_loop(const Nest& nest, const std::function<void(const Loop&)>& visit);
+
+}  // namespace tulle::plan

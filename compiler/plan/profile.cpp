@@ -1,0 +1,84 @@
+#include "compiler/plan/profile.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace tulle::plan {
+namespace {
+
+constexpr double chance_of_a_test = 0.5;
+/// Keeps products of many huge extents finite.
+constexpr double most_cells = 1e250;
+
+double density_of(const Support& support, const Profile& profile) {
+  double density = support.kind == Support::Kind::any ? 0 : 1;
+  for (const SupportPtr& part : support.parts) {
+    const double chance = density_of(*part, profile);
+    density = support.kind == Support::Kind::any ? density + chance : density * chance;
+  }
+  if (support.kind == Support::Kind::test) return chance_of_a_test;
+  if (support.kind == Support::Kind::stored) {
+    density = support.access->operand->entries();
+    for (const Index& index : support.access->indices) density /= profile.size({index});
+  }
+  if (support.kind == Support::Kind::reduced)
+    density *= profile.cells(without(support.parts[0]->indices, support.indices));
+  return std::min(density, 1.0);
+}
+
+}  // namespace
+
+double Profile::size(const Variable& variable) const {
+  const double extent = std::max(extents[variable.index.extent], 1.0);
+  const auto block = static_cast<double>(variable.block);
+  if (variable.part == Variable::Part::floordiv) return std::ceil(extent / block);
+  return variable.part == Variable::Part::mod ? block : extent;
+}
+
+double Profile::cells(const Indices& indices) const {
+  double product = 1;
+  for (const Index& index : indices) product = std::min(product * size({index}), most_cells);
+  return product;
+}
+
+double Profile::density(const Access& access, int level) const {
+  if (access.kind(level).full) return 1;
+  const std::vector<double>& positions = access.operand->counts;
+  const double parents = level == 0 ? 1 : positions[level - 1];
+  return std::min(positions[level] / parents / size(access.variables[level]), 1.0);
+}
+
+double Profile::entries(const Support& support, const Indices& indices) const {
+  return std::max(density_of(support, *this) * cells(indices), 1.0);
+}
+
+std::vector<double> Profile::level_counts(const Format& format, const Indices& indices, double entries) const {
+  const AccessPtr access = make_access(std::make_shared<Operand>(Operand{.layout = {format}}), indices);
+  double fibers = entries;
+  for (int level = access->sparse_depth; level < access->level_count(); ++level)
+    fibers /= size(access->variables[level]);
+  std::vector<double> positions;
+  double count = 1;
+  for (int level = 0; level < access->level_count(); ++level) {
+    count = std::min(count * size(access->variables[level]), most_cells);
+    if (!access->kind(level).full || !follows_dimensions(format)) count = std::clamp(fibers, 1.0, count);
+    positions.push_back(count);
+  }
+  return positions;
+}
+
+double extent_bucket(std::int64_t extent) {
+  constexpr std::int64_t exact_up_to = 16;
+  constexpr std::int64_t tiled_up_to = 512;
+  constexpr std::int64_t narrowest_vector = 4;
+  if (extent > tiled_up_to) return count_bucket(extent);
+  if (extent <= exact_up_to || extent % narrowest_vector == 0) return static_cast<double>(extent);
+  return static_cast<double>(extent | (narrowest_vector - 1));
+}
+
+double count_bucket(std::int64_t count) {
+  return static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+}
+
+}  // namespace tulle::plan

@@ -1,0 +1,50 @@
+// What the planner is told of a call.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/plan/support.hpp"
+
+namespace tulle::plan {
+
+/// What a plan's correctness depends on, for one of the program's tensors.
+struct TensorSignature {
+  std::optional<Layout> layout;  ///< Of a tensor that is read.
+  Format operand_format;         ///< The same, with only the widths that were stated.
+  std::optional<Format> format;  ///< Stated for a tensor that is written.
+  std::optional<Type> type;
+  bool is_output = false;
+  bool operator==(const TensorSignature&) const = default;
+};
+using Signature = std::vector<TensorSignature>;
+
+/// Rough sizes. They choose among plans that are all right.
+struct Profile {
+  std::vector<double> extents;              ///< By index.
+  std::vector<std::vector<double>> counts;  ///< By tensor: the positions of each level, or nothing if unknown.
+  /// False if the sizes are only typical; the plan must then also suit huge, nearly empty tensors.
+  bool is_measured = false;
+  int vector_bytes = 32;
+  int vector_registers = 16;
+  bool operator==(const Profile&) const = default;
+
+  double size(const Variable& variable) const;
+  double cells(const Indices& indices) const;
+  /// The chance that a coordinate is stored at `level`, under a parent that is.
+  double density(const Access& access, int level) const;
+  /// How many cells of `indices` are in `support`.
+  double entries(const Support& support, const Indices& indices) const;
+  /// The positions of each level of a tensor with this many entries.
+  std::vector<double> level_counts(const Format& format, const Indices& indices, double entries) const;
+};
+
+inline constexpr double typical_extent = 4096;
+inline constexpr double typical_dense_extent = 64;
+inline constexpr double typical_fiber_length = 16;
+
+/// Rounds up, so that a call's plan serves similar calls. Small extents keep what register tiles need to know.
+double extent_bucket(std::int64_t extent);
+double count_bucket(std::int64_t count);
+
+}  // namespace tulle::plan

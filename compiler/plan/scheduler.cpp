@@ -1,0 +1,289 @@
+#include "compiler/plan/scheduler.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include <fmt/format.h>
+
+#include "compiler/plan/cost.hpp"
+#include "compiler/plan/formats.hpp"
+#include "compiler/plan/orders.hpp"
+#include "compiler/plan/parallel.hpp"
+#include "compiler/plan/tiling.hpp"
+#include "compiler/plan/walk.hpp"
+#include "runtime/support/fail.hpp"
+
+namespace tulle::plan {
+namespace {
+
+constexpr double unaffordable = std::numeric_limits<double>::infinity();
+/// A temporary at least this full is kept dense.
+constexpr double dense_temporary_density = 0.125;
+/// With more optional conversions than this, all are made rather than each being tried.
+constexpr std::size_t max_tried_conversions = 6;
+
+/// A refusal of the user's schedule that already names its step.
+class RefusedSchedule : public Error {
+  using Error::Error;
+};
+
+std::vector<std::string> names_of(const Variables& variables) {
+  std::vector<std::string> names;
+  for (const Variable& variable : variables) names.push_back(variable.name());
+  return names;
+}
+
+TermPtr with_operands_replaced(const TermPtr& term, const std::map<std::string, OperandPtr>& replacements) {
+  if (!term->access)
+    return map_operands(term, [&](const TermPtr& part) { return with_operands_replaced(part, replacements); });
+  const auto found = replacements.find(term->access->key);
+  return found == replacements.end() ? term : make_read(make_access(found->second, term->access->indices));
+}
+
+/// What the values start as, unless the nest writes each of them exactly once.
+std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignment) {
+  const Format& format = nest.result->operand->format();
+  bool writes_all = !nest.accumulator && !is_padded(format) && !has_repeats(assignment.indices);
+  if (nest.write == Write::located) {
+    writes_all &= std::ranges::none_of(nest.loops, &Loop::is_driven);
+  } else if (nest.write == Write::shared) {
+    const auto has_no_gaps = [](const Level& level) { return traits(level.kind).appendable; };
+    writes_all &= std::ranges::all_of(format.levels(), has_no_gaps) && nest.body->support->key == nest.pattern->key;
+  } else if (nest.result->sparse_depth == nest.result->level_count()) {
+    writes_all = true;
+  } else {
+    writes_all &= without(nest.body->support->indices, nest.result->pattern_indices).empty();
+  }
+  if (writes_all) return std::nullopt;
+  if (nest.accumulator) return notation::identity(*nest.accumulator, nest.body->type);
+  return assignment.background().value_or(nest.body->fill);
+}
+
+}  // namespace
+
+const Schedule* Scheduler::wanted_for(const std::string& name) const {
+  const auto found = std::ranges::find(wanted_, name, &Schedule::result);
+  return found == wanted_.end() ? nullptr : &*found;
+}
+
+Scheduler::Candidate Scheduler::schedule(const Assignment& assignment, const Indices& needed) {
+  const Schedule* wanted = wanted_for(assignment.name);
+  if (wanted == nullptr) return search(assignment, needed);
+  try {
+    return obey(assignment, needed, *wanted);
+  } catch (const RefusedSchedule&) {
+    throw;
+  } catch (const Error& error) {
+    throw RefusedSchedule(fmt::format("the plan's step for {} is refused: {}", assignment.name, error.what()));
+  }
+}
+
+Scheduler::Candidate Scheduler::search(const Assignment& assignment, const Indices& needed) {
+  if (std::optional<Candidate> repack = plain_repack(assignment)) return *repack;
+  Candidate best{.cost = unaffordable};
+  for (const Variables& loops : loop_sets(assignment, needed, profile_)) {
+    std::map<std::vector<std::string>, double> costs;  // Many orders nest alike.
+    explore_orders(assignment, loops, [&](const Variables& order) {
+      const std::optional<Arrangement> arrangement = try_arrange(assignment, order);
+      if (!arrangement) return unaffordable;
+      const auto [known, is_new] = costs.try_emplace(names_of(arrangement->nesting));
+      if (!is_new) return known->second;
+      Candidate candidate = best_conversions(assignment, *arrangement, {assignment.name, names_of(order)});
+      known->second = candidate.cost;
+      if (best.steps.empty() || candidate.cost < best.cost) best = std::move(candidate);
+      return known->second;
+    });
+  }
+  ensure(!best.steps.empty(), "some loop order computes a statement");
+  return best;
+}
+
+Scheduler::Candidate Scheduler::obey(const Assignment& assignment, const Indices& needed, const Schedule& wanted) {
+  const Variables order = parse_loops(assignment, wanted.loops);
+  if (!needed.empty() && without(needed, indices_of(order)).size() == needed.size()) {
+    fail("the loops must include one of {}", plan::names_of(needed, ", "));
+  }
+  const std::optional<Arrangement> arrangement = try_arrange(assignment, order);
+  if (!arrangement) fail("a reduction has a loop here, but one around it has none");
+  if (!wanted.convert) return best_conversions(assignment, *arrangement, wanted);
+  std::vector<Conversion> conversions = possible_conversions(arrangement->body, arrangement->nesting, profile_);
+  for (const std::string& key : *wanted.convert) {
+    const auto converts_it = [&](const Conversion& conversion) { return conversion.access->key == key; };
+    if (std::ranges::none_of(conversions, converts_it)) fail("these loops have no use for a conversion of '{}'", key);
+  }
+  std::erase_if(conversions, [&](const Conversion& conversion) {
+    const bool is_listed = contains(*wanted.convert, conversion.access->key);
+    if (conversion.is_required && !is_listed)
+      fail("'{}' cannot be walked as it is, and must be converted", conversion.access->key);
+    return !is_listed;
+  });
+  return build(assignment, *arrangement, conversions, wanted);
+}
+
+std::optional<Arrangement> Scheduler::try_arrange(const Assignment& assignment, const Variables& order) {
+  const bool is_array_result = assignment.format ? is_array(*assignment.format) : assignment.is_dense;
+  const ArrangeOptions options{assignment.background(), !is_array_result || assignment.keeps_support};
+  const std::string owner = assignment.owner.empty() ? assignment.name : assignment.owner;
+  Arrangement arrangement =
+      arrange(assignment.value, assignment.indices, order, options,
+              [&](const TermPtr& reduction, bool matters) { return materialise(owner, reduction, matters); });
+  if (arrangement.nesting.size() < order.size()) return std::nullopt;
+  return arrangement;
+}
+
+/// Starts by converting each sparse operand that the loops do not suit, and then tries the opposite for one at a time.
+Scheduler::Candidate Scheduler::best_conversions(const Assignment& assignment, const Arrangement& arrangement,
+                                                 const Schedule& schedule) {
+  std::vector<Conversion> possible = possible_conversions(arrangement.body, arrangement.nesting, profile_);
+  if (assignment.is_conversion) possible.clear();
+  std::vector<bool> chosen;
+  for (const Conversion& conversion : possible) chosen.push_back(conversion.access->sparse_depth > 0);
+  const auto build_chosen = [&] {
+    std::vector<Conversion> conversions;
+    for (std::size_t number = 0; number < possible.size(); ++number) {
+      if (chosen[number]) conversions.push_back(possible[number]);
+    }
+    return build(assignment, arrangement, conversions, schedule);
+  };
+  Candidate best = build_chosen();
+  for (std::size_t number = 0; number < possible.size() && possible.size() <= max_tried_conversions; ++number) {
+    if (possible[number].is_required || schedule.write || schedule.tiles) continue;
+    chosen[number].flip();
+    Candidate candidate = build_chosen();
+    if (candidate.cost < best.cost)
+      best = std::move(candidate);
+    else
+      chosen[number].flip();
+  }
+  return best;
+}
+
+Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement arrangement,
+                                      const std::vector<Conversion>& conversions, Schedule schedule) {
+  std::map<std::string, OperandPtr> replacements;
+  schedule.convert.emplace();
+  for (const Conversion& conversion : conversions) {
+    replacements[conversion.access->key] = convert(conversion);
+    schedule.convert->push_back(conversion.access->key);
+  }
+  arrangement.body = with_operands_replaced(arrangement.body, replacements);
+
+  const Writing writing = choose_writing(assignment, arrangement, schedule.write, profile_);
+  Nest nest = walk(arrangement, profile_);
+  nest.result = make_access(writing.written, assignment.indices);
+  nest.write = writing.write;
+  nest.pattern = writing.pattern;
+  nest.background = background_of(nest, assignment);
+  schedule.write = nest.write;
+  schedule.tiles = choose_tiles(nest, schedule.tiles, profile_);
+  nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
+  schedule.parallel = nest.parallel ? nest.parallel->variable.name() : "";
+
+  Candidate candidate{
+      .value = make_reduce(nest.reducer(), without(indices_of(arrangement.loops), assignment.indices), nest.body)};
+  const double cost = nest_cost(nest, profile_);
+  const std::optional<Op> accumulator = nest.accumulator;
+  candidate.steps.push_back({writing.written, std::move(nest), {}, std::move(schedule), cost});
+  if (writing.result != writing.written) {
+    candidate.steps.push_back({writing.result,
+                               {},
+                               Repack{writing.written, {}, accumulator},
+                               {},
+                               repack_cost(*writing.written, *writing.result)});
+  }
+  for (const Step& step : candidate.steps) candidate.cost += step.cost;
+  for (const OperandPtr& operand : candidate.steps[0].operands()) {
+    if (const auto made = made_.find(operand.get()); made != made_.end())
+      candidate.cost += made->second.shared_cost.value_or(0);
+  }
+  return candidate;
+}
+
+/// A copy of a sparse tensor into another format needs no loops of its own.
+std::optional<Scheduler::Candidate> Scheduler::plain_repack(const Assignment& assignment) const {
+  const AccessPtr& access = assignment.value->access;
+  if (!access || access->sparse_depth == 0 || !assignment.format || is_array(*assignment.format)) return std::nullopt;
+  const std::optional<Format> source_format = transposed_format(*access, assignment.indices);
+  if (!source_format || shared_pattern(assignment)) return std::nullopt;
+  const Operand& source = *access->operand;
+  const OperandPtr result = make_temporary(assignment.name, assignment.indices, *assignment.format, source.layout.type,
+                                           source.entries(), profile_);
+  const double cost = repack_cost(source, *result);
+  const Repack repack{access->operand, access->indices == assignment.indices ? std::nullopt : source_format};
+  return Candidate{{{result, {}, repack, {}, cost}}, cost, assignment.value};
+}
+
+TermPtr Scheduler::materialise(const std::string& owner, const TermPtr& reduction, bool support_matters) {
+  support_matters &= reduction->is_sparse();
+  const std::string name = owner + "." + plan::names_of(reduction->indices, "_");
+  const std::string key = fmt::format("{} {} {}", name, support_matters, reduction->text());
+  if (const auto known = temporaries_.find(key); known != temporaries_.end()) return known->second;
+
+  Assignment assignment{
+      .name = name, .indices = reduction->free, .value = reduction, .keeps_support = support_matters, .owner = owner};
+  const Schedule* wanted = wanted_for(name);
+  const double density = profile_.entries(*reduction->support, reduction->free) / profile_.cells(reduction->free);
+  assignment.is_dense = wanted != nullptr && wanted->write
+                            ? wanted->write == Write::located
+                            : infer_format(reduction->free, *reduction, profile_).is_dense() ||
+                                  (profile_.is_measured && density >= dense_temporary_density);
+  assignment.is_dense |= reduction->support->indices.empty();
+  return temporaries_[key] = read_back(assignment, schedule(assignment, reduction->indices), support_matters, true);
+}
+
+TermPtr Scheduler::read_back(const Assignment& assignment, const Candidate& candidate, bool support_matters,
+                             bool is_temporary) {
+  const OperandPtr result = adopt(candidate, is_temporary);
+  const TermPtr read = make_read(make_access(result, assignment.indices));
+  if (!support_matters || !assignment.value->is_sparse() || read->is_sparse()) return read;
+  const Support& support = *candidate.value->support;
+  const Assignment mask{.name = assignment.name + ".mask",
+                        .indices = support.indices,
+                        .value = make_condition(support),
+                        .is_dense = true};
+  const OperandPtr is_present = adopt(schedule(mask, {}), is_temporary);
+  return make_masked(make_read(make_access(is_present, mask.indices)), read, assignment.value->fill);
+}
+
+OperandPtr Scheduler::convert(const Conversion& conversion) {
+  const OperandPtr& source = conversion.access->operand;
+  const auto key = std::pair(source.get(), to_string(conversion.format));
+  if (const auto known = conversions_.find(key); known != conversions_.end()) return known->second;
+
+  Indices dimensions = conversion.access->indices;
+  for (std::size_t number = 0; number < dimensions.size(); ++number)
+    dimensions[number].name = fmt::format("d{}", number);
+  std::string name = source->name + ".";
+  for (const Level& level : conversion.format.levels()) name += std::to_string(level.expression.dimension);
+  const Assignment copy{.name = name,
+                        .indices = dimensions,
+                        .value = make_read(make_access(source, dimensions)),
+                        .format = conversion.format,
+                        .is_conversion = true};
+  Candidate candidate = search(copy, {});
+  for (Step& step : candidate.steps) step.schedule.reset();
+  return conversions_[key] = adopt(candidate, true);
+}
+
+OperandPtr Scheduler::adopt(const Candidate& candidate, bool is_temporary) {
+  for (const Step& step : candidate.steps) {
+    made_[step.result.get()] = {step, is_temporary ? std::optional(candidate.cost) : std::nullopt};
+  }
+  return candidate.steps.back().result;
+}
+
+std::vector<Step> Scheduler::steps_for(const std::vector<Port>& outputs) const {
+  std::vector<Step> steps;
+  std::set<const Operand*> listed;
+  const std::function<void(const OperandPtr&)> list = [&](const OperandPtr& operand) {
+    const auto made = made_.find(operand.get());
+    if (made == made_.end() || !listed.insert(operand.get()).second) return;
+    std::ranges::for_each(made->second.step.operands(), list);
+    steps.push_back(made->second.step);
+  };
+  for (const Port& output : outputs) list(output.operand);
+  return steps;
+}
+
+}  // namespace tulle::plan

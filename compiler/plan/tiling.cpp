@@ -1,0 +1,118 @@
+#include "compiler/plan/tiling.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "runtime/support/fail.hpp"
+
+namespace tulle::plan {
+namespace {
+
+constexpr double min_tiled_extent = 3;
+constexpr int max_tile_width = 512;
+/// The registers that a tile of accumulators leaves for broadcasts, masks and loads.
+constexpr int spare_registers = 3;
+/// A tile that is not held across an inner loop gains nothing from more vectors than this.
+constexpr int streaming_vectors = 4;
+constexpr int max_vectors = 16;
+
+constexpr std::array tile_operators = {Op::add, Op::subtract, Op::multiply, Op::divide, Op::negate, Op::min,
+                                       Op::max, Op::abs,      Op::select,   Op::masked, Op::densify};
+
+/// Whether consecutive values of `index` are consecutive in memory, and decide nothing else.
+bool is_contiguous(const Access& access, const Index& index) {
+  if (!contains(access.indices, index)) return true;
+  return access.variables.back() == Variable{index} && !contains(access.pattern_indices, index) &&
+         std::ranges::count(access.indices, index) == 1 && access.operand->layout.unit_last_stride;
+}
+
+bool computes_in_lanes(const TermPtr& term, const Index& index, Type type) {
+  if (!contains(term->free, index)) return true;
+  if (term->type != type || term->folds_skipped()) return false;
+  if (term->access) return is_contiguous(*term->access, index);
+  const auto in_lanes = [&](const TermPtr& operand) { return computes_in_lanes(operand, index, type); };
+  return term->kind != Term::Kind::index && contains(tile_operators, term->op) &&
+         std::ranges::all_of(term->operands, in_lanes);
+}
+
+class Tiler {
+ public:
+  Tiler(const Nest& nest, const std::optional<TileWidths>& wanted, const Profile& profile)
+      : nest_(nest), wanted_(wanted), profile_(profile) {}
+
+  /// Whether any of the loops, or any inside them, got a tile. `owner` is null for the nest's own loops.
+  bool tile(std::vector<Loop>& loops, const Term* owner) {
+    bool is_tiled_inside = false;
+    bool has_inner_loops = false;
+    for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
+      for (Reduction& reduction : loop->reductions) is_tiled_inside |= tile(reduction.loops, reduction.term.get());
+      has_inner_loops |= !loop->reductions.empty();
+      const Type type = owner != nullptr ? owner->type : nest_.body->type;
+      if (!is_tiled_inside && is_desired(loop->variable) && can_tile(*loop, owner, type)) {
+        loop->tile = shape(loop->variable, type, has_inner_loops);
+        is_tiled_inside = true;
+      }
+      has_inner_loops = true;
+    }
+    return is_tiled_inside;
+  }
+
+  TileWidths widths;
+
+ private:
+  bool is_desired(const Variable& variable) const {
+    return wanted_ ? wanted_->contains(variable.name()) : profile_.size(variable) >= min_tiled_extent;
+  }
+
+  bool can_tile(const Loop& loop, const Term* owner, Type type) const {
+    const Index& index = loop.variable.index;
+    const auto is_arithmetic = [](const Visit& visit) { return visit.access->kind(visit.level).full; };
+    const TermPtr& body = owner != nullptr ? owner->body() : nest_.body;
+    const auto decides_entries = [&](const AccessPtr& access) { return contains(access->pattern_indices, index); };
+    if ((type != f32 && type != f64) || !loop.variable.is_whole() || !std::ranges::all_of(loop.visits, is_arithmetic) ||
+        std::ranges::any_of(accesses_of(body), decides_entries) || !computes_in_lanes(body, index, type)) {
+      return false;
+    }
+    if (owner != nullptr) return !owner->folds_skipped();
+    return nest_.write != Write::workspace && nest_.write != Write::collected && is_contiguous(*nest_.result, index);
+  }
+
+  Tile shape(const Variable& variable, Type type, bool has_inner_loops) {
+    const int lanes = profile_.vector_bytes / static_cast<int>(size_of(type));
+    const double extent = profile_.size(variable);
+    const double vectors = std::ceil(extent / lanes);
+    const int most =
+        has_inner_loops ? std::min(profile_.vector_registers - spare_registers, max_vectors) : streaming_vectors;
+    int width = lanes * static_cast<int>(std::ceil(vectors / std::ceil(vectors / most)));
+    if (extent > max_tile_width) width = lanes * static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
+    if (wanted_) width = wanted_->at(variable.name());
+    if (width < 1 || width > max_tile_width) fail("a tile has 1 to {} elements, not {}", max_tile_width, width);
+    widths[variable.name()] = width;
+    if (!profile_.is_measured || extent > max_tile_width) return {width, 0};
+    return {extent < width ? 0 : width, static_cast<int>(extent) % width};
+  }
+
+  const Nest& nest_;
+  const std::optional<TileWidths>& wanted_;
+  const Profile& profile_;
+};
+
+}  // namespace
+
+TileWidths choose_tiles(Nest& nest, const std::optional<TileWidths>& wanted, const Profile& profile) {
+  Tiler tiler(nest, wanted, profile);
+  for (Reduction& reduction : nest.prologue) tiler.tile(reduction.loops, reduction.term.get());
+  tiler.tile(nest.loops, nullptr);
+  for (const auto& [loop, width] : wanted.value_or(TileWidths{})) {
+    if (tiler.widths.contains(loop)) continue;
+    fail(
+        "loop {} cannot have a tile: that takes a dense loop of f32 or f64 arithmetic on adjacent values, with no "
+        "other tile inside it",
+        loop);
+  }
+  return tiler.widths;
+}
+
+}  // namespace tulle::plan

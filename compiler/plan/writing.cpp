@@ -1,0 +1,155 @@
+#include "compiler/plan/writing.hpp"
+
+#include <algorithm>
+
+#include "compiler/plan/formats.hpp"
+#include "runtime/support/fail.hpp"
+
+namespace tulle::plan {
+namespace {
+
+bool is_appendable(const Format& format) {
+  const auto can_append = [](const Level& level) {
+    return traits(level.kind).appendable && (level.soa || !traits(level.kind).shares_parent);
+  };
+  return follows_dimensions(format) && !format.explicit_value() && std::ranges::all_of(format.levels(), can_append);
+}
+
+class Chooser {
+ public:
+  Chooser(const Assignment& assignment, const Arrangement& arrangement, const Profile& profile)
+      : assignment_(assignment),
+        arrangement_(arrangement),
+        profile_(profile),
+        entries_(
+            profile.entries(*assignment.value->support, without(indices_of(arrangement.loops), reduced_indices()))) {}
+
+  std::optional<Writing> located() const {
+    if (assignment_.format ? !is_array(*assignment_.format) : !assignment_.is_dense) return std::nullopt;
+    return direct(Write::located, assignment_.format ? *assignment_.format : array_format());
+  }
+
+  std::optional<Writing> shared() const {
+    const AccessPtr pattern = shared_pattern(assignment_);
+    const auto is_pattern = [&](const AccessPtr& access) { return access->key == pattern->key; };
+    if (!pattern || std::ranges::none_of(required_accesses(*arrangement_.body->support), is_pattern))
+      return std::nullopt;
+    const Layout& source = pattern->operand->layout;
+    const Format format = transposed_format(*pattern, assignment_.indices)->with_explicit_value({});
+    Operand result = *temporary(assignment_.name, format);
+    result.counts = pattern->operand->counts;
+    result.layout = {format.with_implicit_value(implicit_value())
+                         .with_widths(source.format.position_width(), source.format.coordinate_width()),
+                     assignment_.value->type, source.strided_positions, source.strided_coordinates};
+    const OperandPtr operand = std::make_shared<const Operand>(std::move(result));
+    return Writing{Write::shared, operand, operand, pattern};
+  }
+
+  std::optional<Writing> appended() const {
+    if (assignment_.format && is_appendable(*assignment_.format)) {
+      if (const std::optional<Write> write = way_to_append(*assignment_.format))
+        return direct(*write, *assignment_.format);
+    }
+    if (has_repeats(assignment_.indices) || assignment_.indices.empty()) return std::nullopt;
+    const Format natural = sparse_format();
+    const std::optional<Write> write = way_to_append(natural);
+    if (!write) return std::nullopt;
+    return assignment_.format ? repacked(*write, natural) : direct(*write, natural);
+  }
+
+  std::optional<Writing> collected() const {
+    if (assignment_.indices.empty() || (!assignment_.format && assignment_.is_dense)) return std::nullopt;
+    if (assignment_.format && is_array(*assignment_.format)) return std::nullopt;
+    return repacked(Write::collected, entry_list_format(static_cast<int>(assignment_.indices.size())));
+  }
+
+ private:
+  Indices reduced_indices() const { return without(indices_of(arrangement_.loops), assignment_.indices); }
+  Scalar implicit_value() const { return assignment_.background().value_or(assignment_.value->fill); }
+
+  OperandPtr temporary(std::string name, const Format& format) const {
+    return make_temporary(std::move(name), assignment_.indices, format, assignment_.value->type, entries_, profile_);
+  }
+  Writing direct(Write write, const Format& format) const {
+    const OperandPtr result = temporary(assignment_.name, format);
+    return {write, result, result};
+  }
+  Writing repacked(Write write, const Format& format) const {
+    return {write, temporary(assignment_.name + ".entries", format.with_implicit_value(implicit_value())),
+            temporary(assignment_.name, assignment_.format ? *assignment_.format : sparse_format())};
+  }
+
+  /// The result's loops in order: those that the support depends on, then the others, which can then be tiled.
+  std::pair<Variables, int> natural_levels(bool keep_blocks) const {
+    const Indices& deciding = assignment_.value->support->indices;
+    Variables levels;
+    for (const Variable& variable : arrangement_.loops) {
+      keep_blocks &= contains(assignment_.indices, variable.index);
+      if (!contains(deciding, variable.index) || !contains(assignment_.indices, variable.index)) continue;
+      const bool is_split =
+          contains(indices_of(levels), variable.index) ? !contains(levels, Variable{variable.index}) : keep_blocks;
+      extend(levels, {is_split ? variable : Variable{variable.index}});
+    }
+    const int sparse_depth = static_cast<int>(levels.size());
+    for (const Index& index : without(without(indices_of(arrangement_.loops), reduced_indices()), deciding))
+      levels.push_back({index});
+    return {levels, sparse_depth};
+  }
+
+  Format array_format() const { return exact_format(assignment_.indices, natural_levels(false).first, 0, 0, profile_); }
+
+  Format sparse_format() const {
+    const auto [levels, sparse_depth] = natural_levels(true);
+    return exact_format(assignment_.indices, levels, std::max(sparse_depth, 1), entries_, profile_)
+        .with_implicit_value(implicit_value());
+  }
+
+  /// The outer loops must be the result's levels, down to the last sparse one; a workspace can stand in for that.
+  std::optional<Write> way_to_append(const Format& format) const {
+    const AccessPtr result = make_access(temporary({}, format), assignment_.indices);
+    const auto matched = std::ranges::mismatch(result->variables, arrangement_.loops).in1 - result->variables.begin();
+    if (result->sparse_depth > 0 && matched >= result->sparse_depth) return Write::assembled;
+    const bool only_last_is_left =
+        matched + 1 == result->level_count() && result->sparse_depth == result->level_count();
+    if (only_last_is_left && arrangement_.accumulator && !has_repeats(assignment_.indices)) return Write::workspace;
+    return std::nullopt;
+  }
+
+  const Assignment& assignment_;
+  const Arrangement& arrangement_;
+  const Profile& profile_;
+  double entries_;
+};
+
+}  // namespace
+
+std::optional<Scalar> Assignment::background() const {
+  if (!format || (is_array(*format) && !is_padded(*format) && !has_repeats(indices))) return std::nullopt;
+  return format->implicit_value().cast(value->type);
+}
+
+AccessPtr shared_pattern(const Assignment& assignment) {
+  const AccessPtr& access = assignment.value->support->access;
+  if (!access || assignment.is_dense || !is_walkable(access->operand->format())) return nullptr;
+  const std::optional<Format> own = transposed_format(*access, assignment.indices);
+  if (!own || !assignment.format) return own ? access : nullptr;
+  const bool fits =
+      std::ranges::equal(own->levels(), assignment.format->levels()) && !assignment.format->explicit_value();
+  return fits ? access : nullptr;
+}
+
+Writing choose_writing(const Assignment& assignment, const Arrangement& arrangement, std::optional<Write> wanted,
+                       const Profile& profile) {
+  const Chooser chooser(assignment, arrangement, profile);
+  std::string possible;
+  for (const auto way : {&Chooser::located, &Chooser::shared, &Chooser::appended, &Chooser::collected}) {
+    const std::optional<Writing> writing = (chooser.*way)();
+    if (!writing) continue;
+    if (writing->write == wanted.value_or(writing->write)) return *writing;
+    possible += fmt::format("{}'{}'", possible.empty() ? "" : " or ", to_string(writing->write));
+  }
+  ensure(wanted.has_value(), "every result can be written");
+  fail("with these loops, write can be {}, but not '{}'", possible, to_string(*wanted));
+}
+
+}  // namespace tulle::plan

@@ -1,0 +1,168 @@
+#include "runtime/execute/destination.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "runtime/support/fail.hpp"
+
+namespace tulle {
+namespace {
+
+using Step = Executable::Step;
+
+struct Bytes {
+  std::intptr_t begin = 0;
+  std::intptr_t end = 0;
+
+  /// Grows to cover `count` steps of `stride` bytes.
+  void stretch(std::int64_t count, std::int64_t stride) { (stride < 0 ? begin : end) += (count - 1) * stride; }
+  bool overlaps(const Bytes& other) const { return begin < other.end && other.begin < end; }
+};
+
+Bytes first_element(const Buffer& buffer) {
+  const auto begin = reinterpret_cast<std::intptr_t>(buffer.data());
+  return {begin, begin + static_cast<std::intptr_t>(size_of(buffer.type()))};
+}
+
+Bytes bytes_of(const Buffer& buffer) {
+  if (buffer.size() == 0) return {};
+  Bytes bytes = first_element(buffer);
+  bytes.stretch(buffer.size(), buffer.stride() * static_cast<std::int64_t>(size_of(buffer.type())));
+  return bytes;
+}
+
+Bytes bytes_of_values(const Storage& storage) {
+  if (storage.value_strides.empty()) return bytes_of(storage.values);
+  if (value_count(storage) == 0) return {};
+  Bytes bytes = first_element(storage.values);
+  const int last_sparse = storage.format.level_count() - static_cast<int>(storage.value_strides.size());
+  for (int level = last_sparse; const std::int64_t stride : storage.value_strides) {
+    const std::int64_t count = level == last_sparse ? storage.position_count(level) : storage.level_size(level);
+    bytes.stretch(count, stride * static_cast<std::int64_t>(size_of(storage.type)));
+    ++level;
+  }
+  return bytes;
+}
+
+bool index_buffers_overlap(const Storage& storage, const Bytes& bytes) {
+  return std::ranges::any_of(storage.levels, [&](const LevelBuffers& level) {
+    return bytes_of(level.positions).overlaps(bytes) || bytes_of(level.coordinates).overlaps(bytes);
+  });
+}
+
+bool reads(const Step& step, int slot) {
+  return std::ranges::any_of(step.arguments, [&](const Executable::Source& source) {
+    return source.kind != Executable::Source::Kind::extent && source.slot == slot;
+  });
+}
+
+auto writer_of(const Executable& executable, int slot) {
+  return std::ranges::find(executable.steps, slot, &Step::result);
+}
+
+/// Whether a failure after the result is written is one that the result is allowed to show.
+bool failures_may_show(const Executable& executable, int slot) {
+  const auto is_dense = [&](int other) { return executable.slots[other].layout.format.is_dense(); };
+  const auto writer = writer_of(executable, slot);
+  const auto is_harmless = [&](const Step& step) {
+    return (&step == &*writer || step.kind == Step::Kind::located) && (is_dense(slot) || !step.may_divide_by_zero);
+  };
+  const auto cannot_fail = [&](const Executable::Port& port) { return port.slot == slot || is_dense(port.slot); };
+  return std::all_of(writer, executable.steps.end(), is_harmless) &&
+         std::ranges::all_of(executable.outputs, cannot_fail);
+}
+
+}  // namespace
+
+Destination::Destination(const Frame& frame, const Executable::Port& port, Tensor tensor)
+    : frame_(frame), port_(port), tensor_(std::move(tensor)) {
+  if (!tensor_.has_storage()) return;
+  const Storage& storage = tensor_.storage();
+  if (!storage.values.writable()) fail("the result {} views read-only memory", name());
+  for (std::size_t level = 1; level < storage.value_strides.size(); ++level) {
+    const int number = storage.format.level_count() - static_cast<int>(storage.value_strides.size() - level);
+    if (storage.value_strides[level] == 0 && storage.level_size(number) > 1) {
+      fail("the result {} has a stride of 0, so its cells are not distinct", name());
+    }
+  }
+}
+
+const std::string& Destination::name() const { return frame_.executable.rules.tensors[port_.tensor].name; }
+
+bool Destination::accepts_values_of(const Storage& result) const {
+  if (!tensor_.has_storage()) return false;
+  const Storage& own = tensor_.storage();
+  return own.type == result.type && own.format == port_.format && own.shape == result.shape &&
+         (own.format.is_dense() || same_pattern(own, result));
+}
+
+bool Destination::overlaps_live_operand(const Storage& storage) const {
+  const std::vector<Step>& steps = frame_.executable.steps;
+  const auto writer = writer_of(frame_.executable, port_.slot);
+  const Bytes written = bytes_of_values(storage);
+  return std::ranges::any_of(frame_.executable.inputs, [&](const Executable::Port& input) {
+    const Storage& operand = *frame_.slots[input.slot];
+    if (index_buffers_overlap(operand, written)) return true;
+    if (!bytes_of_values(operand).overlaps(written)) return false;
+    const bool in_step =
+        operand.values.data() == storage.values.data() && std::ranges::count(writer->overwritable, input.slot) != 0;
+    const auto reads_it = [&](const Step& step) { return reads(step, input.slot); };
+    const auto may_share_it = [&](const Step& step) {
+      return step.kind == Step::Kind::repacked && step.source == input.slot;
+    };
+    return std::any_of(writer + (in_step ? 1 : 0), steps.end(), reads_it) || std::ranges::any_of(steps, may_share_it);
+  });
+}
+
+std::optional<Buffer> Destination::lend(const Storage& pattern) {
+  lent_ = nullptr;
+  if (!failures_may_show(frame_.executable, port_.slot) || !accepts_values_of(pattern)) return std::nullopt;
+  const Storage& own = tensor_.storage();
+  if (!own.value_strides.empty() || own.values.size() != value_count(pattern) || overlaps_live_operand(own))
+    return std::nullopt;
+  lent_ = &own;
+  return own.values;
+}
+
+/// A result must outlive borrowed operands, and its values must be its own.
+Storage Destination::owned(Storage result) const {
+  const bool depends_on_operand = std::ranges::any_of(frame_.executable.inputs, [&](const Executable::Port& input) {
+    const Storage& operand = *frame_.slots[input.slot];
+    const auto is_borrowed = [&](const LevelBuffers& level) {
+      return index_buffers_overlap(operand, bytes_of(level.positions)) ||
+             index_buffers_overlap(operand, bytes_of(level.coordinates));
+    };
+    return bytes_of_values(operand).overlaps(bytes_of_values(result)) ||
+           (operand.borrowed && std::ranges::any_of(result.levels, is_borrowed));
+  });
+  result.borrowed = false;
+  return depends_on_operand ? Tensor(std::move(result)).clone().storage() : result;
+}
+
+void Destination::stage(bool keep_buffers) {
+  const Storage& result = *frame_.slots[port_.slot];
+  replacement_.reset();
+  copies_values_ = false;
+  const Storage* own = tensor_.shared_storage().get();
+  if (own != nullptr && own == lent_ && own->values.data() == result.values.data()) return;
+
+  const bool must_keep = keep_buffers || (own != nullptr && own->borrowed);
+  copies_values_ = (must_keep || result.format.is_dense()) && accepts_values_of(result);
+  if (copies_values_) return;
+  if (keep_buffers && !result.format.is_dense()) {
+    fail("the values of {} cannot be updated alone: an operand's pattern has changed since it was computed", name());
+  }
+  if (own != nullptr && own->borrowed) fail("the result {} borrows its buffers, but its pattern would change", name());
+  try {
+    replacement_ = owned(with_index_widths(result, port_.format));
+  } catch (const Error& error) {
+    fail("tensor {}: {}", name(), error.what());
+  }
+}
+
+void Destination::deliver() {
+  if (copies_values_) copy_values(*frame_.slots[port_.slot], tensor_.storage());
+  if (replacement_) tensor_.replace(*std::exchange(replacement_, std::nullopt));
+}
+
+}  // namespace tulle

@@ -1,0 +1,164 @@
+#include "runtime/execute/launcher.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/execute/partition.hpp"
+#include "runtime/support/fail.hpp"
+#include "runtime/support/threads.hpp"
+
+namespace tulle {
+namespace {
+
+using Source = Executable::Source;
+
+/// More chunks than threads even out what entry counts do not predict, once each is this many times the minimum.
+constexpr int max_chunks_per_thread = 8;
+constexpr double spare_chunk_factor = 8;
+/// A partial result must cost less to clear and combine than its chunk's work.
+constexpr double work_per_partial_cell = 1;
+/// Painting or combining a cell, as a share of a multiply-add.
+constexpr double work_per_painted_cell = 0.125;
+/// Tables with a slot per coordinate may be this much larger than the operands.
+constexpr double table_slots_per_entry = 16;
+constexpr double min_table_limit = 1 << 12;
+constexpr double max_table_limit = 1 << 26;
+
+kernel::Argument fetch(const Frame& frame, const Source& source) {
+  if (source.kind == Source::Kind::extent) return {.size = frame.extents[source.slot]};
+  const Storage* storage = frame.slots[source.slot].get();
+  if (storage == nullptr) return {};  // The result of a step that has yet to count it.
+  switch (source.kind) {
+    case Source::Kind::positions: return {storage->levels[source.level].positions.data()};
+    case Source::Kind::coordinates: return {storage->levels[source.level].coordinates.data()};
+    case Source::Kind::position_stride: return {.size = storage->levels[source.level].positions.stride()};
+    case Source::Kind::coordinate_stride: return {.size = storage->levels[source.level].coordinates.stride()};
+    case Source::Kind::value_stride: return {.size = storage->value_strides[source.level]};
+    default: return {storage->values.data()};
+  }
+}
+
+/// The size of what the step reads, and of its result if that is dense.
+double entries_touched(const Frame& frame, const Executable::Step& step) {
+  double entries = 1;
+  for (int slot = 0; slot < std::ssize(frame.slots); ++slot) {
+    const auto reads_slot = [&](const Source& source) {
+      return source.kind != Source::Kind::extent && source.slot == slot;
+    };
+    const bool counts = slot == step.result ? step.kind == Executable::Step::Kind::located
+                                            : std::ranges::any_of(step.arguments, reads_slot);
+    if (counts) entries += static_cast<double>(value_count(*frame.slots[slot]));
+  }
+  return entries;
+}
+
+int affordable_chunks(double work, double work_per_chunk, int most) {
+  return work >= work_per_chunk * most ? most : std::max(1, static_cast<int>(work / work_per_chunk));
+}
+
+void paint_range(const Scalar& value, void* values, std::int64_t begin, std::int64_t end) {
+  if (begin == end) return;
+  visit_type(value.type(), [&]<class T>(const T& zero) {
+    T* const first = static_cast<T*>(values) + begin;
+    if (std::memcmp(value.data(), &zero, sizeof zero) == 0)
+      std::memset(first, 0, (end - begin) * sizeof zero);
+    else
+      std::fill_n(first, end - begin, value.as<T>());
+  });
+}
+
+}  // namespace
+
+void Launcher::prepare() {
+  if (version_ == frame_.version) return;
+  gather_arguments();
+  cut_chunks();
+  version_ = frame_.version;
+}
+
+void Launcher::gather_arguments() {
+  arguments_.resize(step_.arguments.size());
+  std::ranges::transform(step_.arguments, arguments_.begin(),
+                         [&](const Source& source) { return fetch(frame_, source); });
+}
+
+void Launcher::cut_chunks() {
+  const double entries = entries_touched(frame_, step_);
+  const auto [threads, min_chunk_work] = frame_.context;
+  const double table_limit = std::clamp(table_slots_per_entry * entries, min_table_limit, max_table_limit);
+  while (std::ssize(scratch_) < threads) scratch_.emplace_back(static_cast<std::int64_t>(table_limit));
+  if (!step_.split) {
+    bounds_ = {0, 0};
+    return;
+  }
+
+  const Executable::Split& split = *step_.split;
+  const double work = step_.work_per_entry * entries;
+  const auto least = static_cast<double>(min_chunk_work);
+  int chunks = affordable_chunks(work, least, threads);
+  if (split.reduces) {
+    const Buffer& values = frame_.slots[step_.result]->values;
+    if (least > 0) chunks = affordable_chunks(work, work_per_partial_cell * static_cast<double>(values.size()), chunks);
+    partials_.resize(chunks - 1);
+    for (Buffer& partial : partials_) {
+      if (partial.data() == nullptr || partial.size() != values.size())
+        partial = Buffer::allocate(values.type(), values.size());
+    }
+  } else if (chunks > 1) {
+    chunks *= affordable_chunks(work / chunks, spare_chunk_factor * least, max_chunks_per_thread);
+  }
+  const std::int64_t cells = frame_.extents[split.index];
+  const std::int64_t extent = cells / split.block + (cells % split.block != 0 ? 1 : 0);
+  bounds_ = split.guide_slot < 0 ? even_bounds(extent, chunks)
+                                 : balanced_bounds(*frame_.slots[split.guide_slot], split.guide_level, extent, chunks);
+}
+
+void Launcher::call(kernel::Function function, int chunk, int thread, void* values, std::int64_t* counts) {
+  kernel::Task task{arguments_.data(), bounds_[chunk], bounds_[chunk + 1], values, counts, &scratch_[thread]};
+  function(task);
+  if (task.divided_by_zero) fail("integer division by zero");
+  if (task.out_of_memory) fail("a workspace cannot fit in memory");
+}
+
+void Launcher::launch(kernel::Function function, void* values, std::span<std::int64_t> counts) {
+  const std::size_t share = counts.size() / chunk_count();
+  parallel_for(chunk_count(), frame_.context.threads,
+               [&](int chunk, int thread) { call(function, chunk, thread, values, counts.data() + chunk * share); });
+}
+
+template <class Task>
+void Launcher::for_ranges(const Buffer& values, const Task& task) const {
+  const int ranges = affordable_chunks(work_per_painted_cell * static_cast<double>(values.size()),
+                                       static_cast<double>(frame_.context.min_chunk_work), frame_.context.threads);
+  parallel_for(ranges, ranges, [&](int range, int /*thread*/) {
+    task(values.size() * range / ranges, values.size() * (range + 1) / ranges);
+  });
+}
+
+void Launcher::paint(const Buffer& values) const {
+  if (!step_.background) return;
+  for_ranges(values,
+             [&](std::int64_t begin, std::int64_t end) { paint_range(*step_.background, values.data(), begin, end); });
+}
+
+void Launcher::compute(const Buffer& values) {
+  if (partials_.empty()) {
+    paint(values);
+    return launch(step_.compute, values.data(), {});
+  }
+  parallel_for(chunk_count(), frame_.context.threads, [&](int chunk, int thread) {
+    void* const own = chunk == 0 ? values.data() : partials_[chunk - 1].data();
+    if (step_.background) paint_range(*step_.background, own, 0, values.size());
+    call(step_.compute, chunk, thread, own, nullptr);
+  });
+  // In chunk order, so that the same thread count gives the same bits.
+  for_ranges(values, [&](std::int64_t begin, std::int64_t end) {
+    for (const Buffer& partial : partials_) {
+      const kernel::Argument argument{partial.data()};
+      kernel::Task task{&argument, begin, end, values.data()};
+      step_.combine(task);
+    }
+  });
+}
+
+}  // namespace tulle

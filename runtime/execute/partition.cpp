@@ -1,0 +1,86 @@
+#include "runtime/execute/partition.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+namespace tulle {
+namespace {
+
+/// Below the first level, coordinates do not rise with positions, so their spread is estimated from samples.
+constexpr int samples_per_chunk = 32;
+
+std::int64_t share(std::int64_t total, std::int64_t part, std::int64_t parts) {
+  return total / parts * part + total % parts * part / parts;
+}
+
+/// Finds the ancestors of a tensor's entries.
+class Ancestry {
+ public:
+  explicit Ancestry(const Storage& storage) : storage_(storage) {
+    for (int level = -1; level < storage.format.level_count(); ++level)
+      counts_.push_back(storage.position_count(level));
+  }
+
+  std::int64_t entry_count() const { return counts_.back(); }
+
+  /// False if there are no entries, or a level's fibers may lie in any order.
+  bool is_traceable() const {
+    for (int level = 0; level < storage_.format.level_count(); ++level) {
+      if (kind(level).has_positions && storage_.levels[level].positions.size() != counts_[level] + 1) return false;
+    }
+    return entry_count() > 0;
+  }
+
+  std::int64_t coordinate(std::int64_t entry, int level) const {
+    std::int64_t position = entry;
+    for (int below = storage_.format.level_count() - 1; below > level; --below) position = parent(position, below);
+    if (kind(level).has_coordinates) return storage_.levels[level].coordinates.integer(position);
+    if (!kind(level).has_positions) return position % fanout(level);
+    return position - storage_.levels[level].positions.integer(parent(position, level));
+  }
+
+ private:
+  const LevelTraits& kind(int level) const { return traits(storage_.format.level(level).kind); }
+  std::int64_t fanout(int level) const { return counts_[level + 1] / counts_[level]; }
+
+  std::int64_t parent(std::int64_t position, int level) const {
+    if (!kind(level).has_positions) return position / fanout(level);
+    const Buffer& positions = storage_.levels[level].positions;
+    const auto parents = std::views::iota(std::int64_t{0}, counts_[level] - 1);
+    const auto ends_before = [&](std::int64_t parent) { return positions.integer(parent + 1) <= position; };
+    return static_cast<std::int64_t>(std::ranges::partition_point(parents, ends_before) - parents.begin());
+  }
+
+  const Storage& storage_;
+  std::vector<std::int64_t> counts_;  ///< Of positions, from the root down.
+};
+
+}  // namespace
+
+std::vector<std::int64_t> even_bounds(std::int64_t extent, int chunks) {
+  std::vector<std::int64_t> bounds(chunks + 1);
+  for (int chunk = 0; chunk <= chunks; ++chunk) bounds[chunk] = share(extent, chunk, chunks);
+  return bounds;
+}
+
+std::vector<std::int64_t> balanced_bounds(const Storage& guide, int level, std::int64_t extent, int chunks) {
+  std::vector<std::int64_t> bounds = even_bounds(extent, chunks);
+  if (chunks == 1) return bounds;
+  const Ancestry ancestry(guide);
+  if (!ancestry.is_traceable()) return bounds;
+  const int per_chunk = level == 0 ? 1 : samples_per_chunk;
+  std::vector<std::int64_t> samples(static_cast<std::size_t>(chunks) * per_chunk);
+  for (int sample = 1; sample < std::ssize(samples); ++sample) {
+    // Evenly spaced samples would all fall at the same place in rows of equal length.
+    const std::int64_t spacing = ancestry.entry_count() / std::ssize(samples);
+    const std::int64_t jitter = level == 0 ? 0 : share(spacing, sample * 40503 % 65536, 65536);
+    samples[sample] = ancestry.coordinate(share(ancestry.entry_count(), sample, std::ssize(samples)) + jitter, level);
+  }
+  std::ranges::sort(samples);
+  for (int chunk = 1; chunk < chunks; ++chunk) {
+    bounds[chunk] = std::clamp<std::int64_t>(samples[static_cast<std::size_t>(chunk) * per_chunk], 0, extent);
+  }
+  return bounds;
+}
+
+}  // namespace tulle

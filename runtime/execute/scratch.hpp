@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include <tulle/kernel/task.hpp>
+
+namespace tulle {
+
+/// Serves one thread's `kernel::Scratch`.
+class ThreadScratch : public kernel::Scratch {
+ public:
+  explicit ThreadScratch(std::int64_t table_limit) : Scratch{reserve_block, table_limit} {}
+
+ private:
+  struct Block {
+    std::unique_ptr<void, decltype(&std::free)> memory{nullptr, std::free};
+    std::int64_t bytes = 0;
+  };
+
+  static void* reserve_block(Scratch* scratch, int number, std::int64_t bytes) noexcept;
+
+  std::vector<Block> blocks_;
+};
+
+}  // namespace tulle

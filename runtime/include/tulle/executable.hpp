@@ -1,0 +1,104 @@
+// A compiled plan, as data. The JIT and emitted sources both build one; users call kernels instead.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <tulle/context.hpp>
+#include <tulle/kernel/task.hpp>
+#include <tulle/shape_rules.hpp>
+#include <tulle/tensor.hpp>
+
+namespace tulle {
+
+/// All that generated code assumes of a tensor.
+struct Layout {
+  Format format;  ///< States the widths in use.
+  Type type = f64;
+  bool strided_positions = false;
+  bool strided_coordinates = false;
+  bool strided_values = false;
+  bool unit_last_stride = true;  ///< Whether the values of the last level are adjacent.
+  bool operator==(const Layout&) const = default;
+};
+
+Layout layout_of(const Storage& storage);
+
+struct Executable {
+  /// A tensor that steps read or write: an operand, a temporary, or one version of a result.
+  struct Slot {
+    std::string name;
+    Layout layout;
+    std::vector<int> indices;  ///< For each dimension, the index whose extent it has.
+  };
+
+  /// Where an element of `Task::arguments` comes from.
+  struct Source {
+    enum class Kind : std::uint8_t {
+      extent,
+      positions,
+      coordinates,
+      values,
+      position_stride,
+      coordinate_stride,
+      value_stride
+    };
+    Kind kind = Kind::extent;
+    int slot = 0;   ///< For an extent, the index.
+    int level = 0;  ///< For a value stride, its number.
+    bool operator==(const Source&) const = default;
+  };
+
+  /// The loop whose range is cut into chunks.
+  struct Split {
+    int index = 0;
+    std::int64_t block = 1;  ///< The loop runs over the index divided by this.
+    bool reduces = false;    ///< Chunks update the same cells, so each needs its own partial result.
+    int guide_slot = -1;     ///< The chunks hold equal shares of this tensor's entries,
+    int guide_level = 0;     ///< by their coordinates at this level.
+  };
+
+  struct Step {
+    enum class Kind : std::uint8_t {
+      located,    ///< Writes a dense result in place.
+      shared,     ///< Writes values under the pattern of `source`.
+      assembled,  ///< Counts, allocates, then fills a sparse result.
+      repacked,   ///< Packs the entries of `source` into another format, with no generated code.
+    };
+    Kind kind = Kind::located;
+    int result = 0;
+    int source = -1;
+    kernel::Function compute = nullptr;
+    kernel::Function count = nullptr;
+    kernel::Function combine = nullptr;  ///< Folds a range of the partial result in argument 0 into the result.
+    std::vector<Source> arguments;
+    std::optional<Scalar> background;  ///< What the values must hold before `compute` runs.
+    std::optional<Split> split;
+    double work_per_entry = 1;  ///< Times the entries of the tensors it reads, this estimates the step's work.
+    std::optional<Format> source_format;  ///< For repacking: that of `source`, over the result's dimensions.
+    Duplicates duplicates = Duplicates::sum;
+    std::vector<int> overwritable;  ///< Slots of which it reads only the cell that it then writes.
+    bool may_divide_by_zero = false;
+    bool stores_every_cell = false;
+  };
+
+  struct Port {
+    int tensor = 0;
+    int slot = 0;
+    Format format;  ///< As the caller knows it, with the stated widths.
+  };
+
+  ShapeRules rules;
+  NamedExtents stated_extents;
+  std::vector<Slot> slots;
+  std::vector<Step> steps;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+};
+
+/// Checks the tensors, numbered as in the rules, and runs the steps once.
+void run(const Executable& executable, const std::vector<Tensor>& tensors, const Context& context);
+
+}  // namespace tulle

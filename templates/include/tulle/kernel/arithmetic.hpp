@@ -1,0 +1,210 @@
+// The operators of the notation, on one value. The compiler folds constants with the same functions.
+#pragma once
+
+#include <tulle/kernel/numbers.hpp>
+
+namespace tulle::kernel {
+
+template <class T>
+concept Arithmetic = Real<T> || Integer<T> || ComplexNumber<T>;
+
+// Complex numbers. They order by real part, then by imaginary part.
+
+template <class P>
+TULLE_INLINE Complex<P> operator+(Complex<P> a, Complex<P> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+template <class P>
+TULLE_INLINE Complex<P> operator-(Complex<P> a, Complex<P> b) {
+  return {a.re - b.re, a.im - b.im};
+}
+template <class P>
+TULLE_INLINE Complex<P> operator-(Complex<P> a) {
+  return {-a.re, -a.im};
+}
+template <class P>
+TULLE_INLINE Complex<P> operator*(Complex<P> a, Complex<P> b) {
+  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+/// Scales by the divisor's larger part, so that squaring cannot overflow.
+template <class P>
+inline Complex<P> operator/(Complex<P> a, Complex<P> b) {
+  if (b.im == 0) return {a.re / b.re, a.im / b.re};
+  if (__builtin_fabs(b.re) < __builtin_fabs(b.im)) {
+    a = {a.im, -a.re};
+    b = {b.im, -b.re};
+  }
+  const P ratio = b.im / b.re;
+  const P scale = b.re + b.im * ratio;
+  return {(a.re + a.im * ratio) / scale, (a.im - a.re * ratio) / scale};
+}
+template <class P>
+TULLE_INLINE bool operator==(Complex<P> a, Complex<P> b) {
+  return a.re == b.re && a.im == b.im;
+}
+template <class P>
+TULLE_INLINE bool operator<(Complex<P> a, Complex<P> b) {
+  return a.re < b.re || (a.re == b.re && a.im < b.im);
+}
+template <class P>
+TULLE_INLINE bool operator>(Complex<P> a, Complex<P> b) {
+  return b < a;
+}
+template <class P>
+TULLE_INLINE bool operator<=(Complex<P> a, Complex<P> b) {
+  return a < b || a == b;
+}
+template <class P>
+TULLE_INLINE bool operator>=(Complex<P> a, Complex<P> b) {
+  return b <= a;
+}
+
+using NativeComplex = __complex__ double;
+
+template <class P>
+TULLE_INLINE NativeComplex to_native(Complex<P> value) {
+  return NativeComplex{value.re, value.im};
+}
+template <ComplexNumber T>
+TULLE_INLINE T from_native(NativeComplex value) {
+  return convert<T>(c128{__real__ value, __imag__ value});
+}
+
+// Integers wrap, so they are computed as unsigned.
+
+template <Arithmetic T>
+TULLE_INLINE T add(T a, T b) {
+  if constexpr (Integer<T>)
+    return T(u64(a) + u64(b));
+  else
+    return a + b;
+}
+template <Arithmetic T>
+TULLE_INLINE T subtract(T a, T b) {
+  if constexpr (Integer<T>)
+    return T(u64(a) - u64(b));
+  else
+    return a - b;
+}
+template <Arithmetic T>
+TULLE_INLINE T multiply(T a, T b) {
+  if constexpr (Integer<T>)
+    return T(u64(a) * u64(b));
+  else
+    return a * b;
+}
+template <Arithmetic T>
+TULLE_INLINE T negate(T a) {
+  if constexpr (Integer<T>)
+    return T(0 - u64(a));
+  else
+    return -a;
+}
+template <Arithmetic T>
+TULLE_INLINE T divide(T a, T b, [[maybe_unused]] bool& divided_by_zero) {
+  if constexpr (Integer<T>) {
+    if (b == 0) {
+      divided_by_zero = true;
+      return 0;
+    }
+    if (lowest<T> != 0 && b == T(-1)) return negate(a);
+  }
+  return T(a / b);
+}
+
+template <Arithmetic T>
+TULLE_INLINE bool is_nan(T a) {
+  if constexpr (ComplexNumber<T>)
+    return is_nan(a.re) || is_nan(a.im);
+  else if constexpr (Real<T>)
+    return __builtin_isnan(a);
+  else
+    return false;
+}
+
+// A NaN on either side is the result.
+
+template <Arithmetic T>
+TULLE_INLINE T min(T a, T b) {
+  return b < a || is_nan(b) ? b : a;
+}
+template <Arithmetic T>
+TULLE_INLINE T max(T a, T b) {
+  return b > a || is_nan(b) ? b : a;
+}
+TULLE_INLINE i64 min(i64 a, i64 b) { return b < a ? b : a; }
+
+template <Arithmetic T>
+TULLE_INLINE T abs(T a) {
+  if constexpr (ComplexNumber<T>)
+    return convert<T>(__builtin_hypot(f64{a.re}, f64{a.im}));
+  else if constexpr (is_same<T, f32>)
+    return __builtin_fabsf(a);
+  else if constexpr (is_same<T, f64>)
+    return __builtin_fabs(a);
+  else
+    return a > 0 ? a : negate(a);
+}
+
+#define TULLE_DEFINE_FUNCTION(name)                               \
+  TULLE_INLINE f32 name(f32 a) { return __builtin_##name##f(a); } \
+  TULLE_INLINE f64 name(f64 a) { return __builtin_##name(a); }    \
+  template <ComplexNumber T>                                      \
+  TULLE_INLINE T name(T a) {                                      \
+    return from_native<T>(__builtin_c##name(to_native(a)));       \
+  }
+TULLE_DEFINE_FUNCTION(sqrt)
+TULLE_DEFINE_FUNCTION(exp)
+TULLE_DEFINE_FUNCTION(log)
+TULLE_DEFINE_FUNCTION(tanh)
+#undef TULLE_DEFINE_FUNCTION
+
+template <Arithmetic T>
+inline T repeated_product(T factor, u64 count) {
+  T product = convert<T>(1);
+  for (; count != 0; count >>= 1, factor = multiply(factor, factor)) {
+    if ((count & 1) != 0) product = multiply(product, factor);
+  }
+  return product;
+}
+
+template <Arithmetic T>
+TULLE_INLINE T pow(T base, T exponent) {
+  if constexpr (is_same<T, f32>) {
+    return __builtin_powf(base, exponent);
+  } else if constexpr (is_same<T, f64>) {
+    return __builtin_pow(base, exponent);
+  } else if constexpr (Integer<T>) {
+    const bool truncates_to_zero = lowest<T> != 0 && i64(exponent) < 0 && abs(base) != 1;
+    return truncates_to_zero ? T(0) : repeated_product(base, u64(exponent));
+  } else {
+    // Whole powers are exact this way, and the logarithm would make NaN of a zero base.
+    const u64 whole = convert<u8>(exponent);
+    if (exponent == convert<T>(whole)) return repeated_product(base, whole);
+    return from_native<T>(__builtin_cpow(to_native(base), to_native(exponent)));
+  }
+}
+
+template <Arithmetic T>
+TULLE_INLINE T conj(T a) {
+  if constexpr (ComplexNumber<T>)
+    return {a.re, -a.im};
+  else
+    return a;
+}
+template <Arithmetic T>
+TULLE_INLINE T real(T a) {
+  if constexpr (ComplexNumber<T>)
+    return {a.re, 0};
+  else
+    return a;
+}
+template <Arithmetic T>
+TULLE_INLINE T imag([[maybe_unused]] T a) {
+  if constexpr (ComplexNumber<T>)
+    return {a.im, 0};
+  else
+    return 0;
+}
+
+}  // namespace tulle::kernel

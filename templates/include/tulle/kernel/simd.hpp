@@ -1,0 +1,112 @@
+// One vector register. This is the only header that knows instruction sets; each builtin has a portable fallback.
+#pragma once
+
+#include <tulle/kernel/numbers.hpp>
+
+namespace tulle::kernel {
+
+#if defined(__AVX512F__)
+inline constexpr int vector_bytes = 64;
+#elif defined(__AVX2__)
+inline constexpr int vector_bytes = 32;
+#else
+inline constexpr int vector_bytes = 16;
+#endif
+
+template <class T, int Bytes>
+struct VectorType {
+  using Type [[gnu::vector_size(Bytes)]] = T;
+  using Unaligned [[gnu::vector_size(Bytes), gnu::aligned(alignof(T))]] = T;
+};
+template <class T, int Bytes = vector_bytes>
+using Vector = typename VectorType<T, Bytes>::Type;
+
+template <class T>
+inline constexpr int lane_count = vector_bytes / sizeof(T);
+
+template <class T>
+TULLE_INLINE Vector<T> broadcast(T value) {
+  return value - Vector<T>{};  // Subtracting zero keeps the sign of a negative zero; adding it would not.
+}
+
+template <class T>
+TULLE_INLINE Vector<T> load(const T* address) {
+  return *reinterpret_cast<const typename VectorType<T, vector_bytes>::Unaligned*>(address);
+}
+
+template <class T>
+TULLE_INLINE void store(T* address, Vector<T> vector) {
+  *reinterpret_cast<typename VectorType<T, vector_bytes>::Unaligned*>(address) = vector;
+}
+
+/// True in the first `count` lanes.
+template <class T>
+TULLE_INLINE auto first_lanes(int count) {
+  static constexpr T numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(numbers) < broadcast(T(count));
+}
+
+/// Reads `count` elements and no more; the other lanes are zero.
+template <class T>
+TULLE_INLINE Vector<T> load_first(const T* address, int count) {
+#if defined(__AVX512F__)
+  if constexpr (is_same<T, f32>)
+    return __builtin_ia32_loadups512_mask(address, Vector<T>{}, u16((1U << count) - 1));
+  else
+    return __builtin_ia32_loadupd512_mask(address, Vector<T>{}, u8((1U << count) - 1));
+#elif defined(__AVX2__)
+  const auto* vector = reinterpret_cast<const Vector<T>*>(address);
+  if constexpr (is_same<T, f32>)
+    return __builtin_ia32_maskloadps256(vector, Vector<int>(first_lanes<T>(count)));
+  else
+    return __builtin_ia32_maskloadpd256(vector, Vector<long long>(first_lanes<T>(count)));
+#else
+  Vector<T> vector{};
+  for (int lane = 0; lane < count; ++lane) vector[lane] = address[lane];
+  return vector;
+#endif
+}
+
+template <class T, int Bytes>
+struct Halves {
+  Vector<T, Bytes / 2> low;
+  Vector<T, Bytes / 2> high;
+};
+
+/// Writes `count` elements and no more. Without AVX-512 it goes by halves: AVX2's masked store is slow on AMD.
+template <class T, int Bytes = vector_bytes>
+TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
+#if defined(__AVX512F__)
+  if constexpr (is_same<T, f32>)
+    __builtin_ia32_storeups512_mask(address, vector, u16((1U << count) - 1));
+  else
+    __builtin_ia32_storeupd512_mask(address, vector, u8((1U << count) - 1));
+#else
+  constexpr int half = Bytes / sizeof(T) / 2;
+  if constexpr (half == 0) {
+    if (count > 0) *address = vector[0];
+  } else {
+    auto [rest, high] = __builtin_bit_cast(Halves<T, Bytes>, vector);
+    if (count >= half) {
+      *reinterpret_cast<typename VectorType<T, Bytes / 2>::Unaligned*>(address) = rest;
+      rest = high;
+      address += half;
+      count -= half;
+    }
+    store_first<T, Bytes / 2>(address, rest, count);
+  }
+#endif
+}
+
+/// Combines the lanes of a vector, pairwise.
+template <class T, int Bytes = vector_bytes, class Combine>
+TULLE_INLINE T reduce_lanes(Vector<T, Bytes> vector, Combine combine) {
+  if constexpr (Bytes == 2 * sizeof(T)) {
+    return combine(vector[0], vector[1]);
+  } else {
+    const auto [low, high] = __builtin_bit_cast(Halves<T, Bytes>, vector);
+    return reduce_lanes<T, Bytes / 2>(combine(low, high), combine);
+  }
+}
+
+}  // namespace tulle::kernel

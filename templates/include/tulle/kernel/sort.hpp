@@ -1,0 +1,38 @@
+#pragma once
+
+#include <tulle/kernel/numbers.hpp>
+
+namespace tulle::kernel {
+
+template <class T>
+TULLE_INLINE void insertion_sort(T* items, i64 count) {
+  for (i64 next = 1; next < count; ++next) {
+    const T item = items[next];
+    i64 hole = next;
+    for (; hole > 0 && item < items[hole - 1]; --hole) items[hole] = items[hole - 1];
+    items[hole] = item;
+  }
+}
+
+/// Sorts distinct non-negative keys by splitting on their bits, so no input is slow.
+inline void sort_keys(i64* keys, i64 count) {
+  constexpr i64 small = 24;
+  while (count > small) {
+    u64 differing = 0;
+    for (i64 index = 1; index < count; ++index) differing |= u64(keys[index] ^ keys[0]);
+    const int bit = 63 - __builtin_clzll(differing);
+    i64 low = 0;
+    for (i64 index = 0; index < count; ++index) {
+      const i64 key = keys[index];
+      keys[index] = keys[low];
+      keys[low] = key;
+      low += ~key >> bit & 1;
+    }
+    sort_keys(keys, low);
+    keys += low;
+    count -= low;
+  }
+  insertion_sort(keys, count);
+}
+
+}  // namespace tulle::kernel

@@ -1,0 +1,64 @@
+// What the executor hands to a generated function.
+#pragma once
+
+#include <tulle/kernel/numbers.hpp>
+
+namespace tulle::kernel {
+
+union Argument {
+  void* buffer;
+  i64 size;
+};
+
+/// One thread's working memory, kept from task to task.
+struct Scratch {
+  /// The block numbered `block`, of at least `bytes`; null if memory ran out. A block is zero when new or grown,
+  /// and otherwise as it was left.
+  void* (*reserve)(Scratch* scratch, int block, i64 bytes);
+  /// The largest extent that is worth a table with a slot for each coordinate.
+  i64 table_limit;
+};
+
+/// One chunk of a loop nest.
+struct Task {
+  const Argument* arguments;
+  i64 begin;  ///< The chunk's range of the parallel loop.
+  i64 end;
+  void* result;  ///< The result's values, or this chunk's partial copy of them.
+  i64* counts;   ///< The next position in each level of an assembled result.
+  Scratch* scratch;
+  bool divided_by_zero;
+  bool out_of_memory;
+
+  template <class T>
+  T* buffer(int index) const {
+    return static_cast<T*>(arguments[index].buffer);
+  }
+  i64 size(int index) const { return arguments[index].size; }
+  template <class T>
+  T* values() const {
+    return static_cast<T*>(result);
+  }
+  template <class T>
+  T* reserve(int block, i64 count) const {
+    return static_cast<T*>(scratch->reserve(scratch, block, count * i64{sizeof(T)}));
+  }
+};
+
+using Function = void (*)(Task& task);
+
+/// A buffer whose elements are not adjacent, as in interleaved COO.
+template <class T>
+struct Strided {
+  T* data;
+  i64 stride;
+
+  T& operator[](i64 index) const { return data[index * stride]; }
+};
+
+template <class T>
+TULLE_INLINE Strided<T> strided(T* data, i64 stride) {
+  return {data, stride};
+}
+
+}  // namespace tulle::kernel

@@ -1,0 +1,127 @@
+// Register tiles: a few vectors that stand for consecutive iterations of a dense loop.
+#pragma once
+
+#include <tulle/kernel/arithmetic.hpp>
+#include <tulle/kernel/simd.hpp>
+
+namespace tulle::kernel {
+
+// How lanes combine, on vectors of any width and on single values.
+struct Add {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return a + b;
+  }
+};
+struct Multiply {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+struct Min {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return b != b ? b : (b < a ? b : a);  // NOLINT(misc-redundant-expression): finds NaN lanes
+  }
+};
+struct Max {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return b != b ? b : (b > a ? b : a);  // NOLINT(misc-redundant-expression): finds NaN lanes
+  }
+};
+
+/// Behaves like a number. `I` counts its vectors, so that every operation is unrolled by expansion.
+template <class T, int... I>
+struct Tile {
+  struct Vectors {};
+  Vector<T> vectors[sizeof...(I)];
+
+  TULLE_INLINE Tile(T value) : vectors{(void(I), broadcast(value))...} {}
+  template <class... V>
+  TULLE_INLINE Tile(Vectors /*tag*/, V... each) : vectors{each...} {}
+
+  TULLE_INLINE friend Tile operator+(Tile a, Tile b) { return {Vectors{}, a.vectors[I] + b.vectors[I]...}; }
+  TULLE_INLINE friend Tile operator-(Tile a, Tile b) { return {Vectors{}, a.vectors[I] - b.vectors[I]...}; }
+  TULLE_INLINE friend Tile operator*(Tile a, Tile b) { return {Vectors{}, a.vectors[I] * b.vectors[I]...}; }
+  TULLE_INLINE friend Tile operator/(Tile a, Tile b) { return {Vectors{}, a.vectors[I] / b.vectors[I]...}; }
+  TULLE_INLINE friend Tile operator-(Tile a) { return {Vectors{}, -a.vectors[I]...}; }
+  TULLE_INLINE friend Tile min(Tile a, Tile b) { return {Vectors{}, Min{}(a.vectors[I], b.vectors[I])...}; }
+  TULLE_INLINE friend Tile max(Tile a, Tile b) { return {Vectors{}, Max{}(a.vectors[I], b.vectors[I])...}; }
+  TULLE_INLINE friend Tile abs(Tile a) { return {Vectors{}, (a.vectors[I] <= 0 ? 0 - a.vectors[I] : a.vectors[I])...}; }
+  TULLE_INLINE Tile& operator+=(Tile other) { return *this = *this + other; }
+  TULLE_INLINE Tile& operator*=(Tile other) { return *this = *this * other; }
+};
+
+/// The lanes of one tile. If `Partial`, only `last_count` lanes of the last vector are in range.
+template <class T, bool Partial, int... I>
+struct Lanes {
+  using Value = Tile<T, I...>;
+  static constexpr int vectors = sizeof...(I);
+  int last_count = lane_count<T>;
+
+  static constexpr bool is_partial(int vector) { return Partial && vector == vectors - 1; }
+
+  TULLE_INLINE Value splat(T value) const { return value; }
+
+  TULLE_INLINE Value load(const T* address) const { return {{}, load_vector<I>(address + I * lane_count<T>)...}; }
+
+  TULLE_INLINE void store(T* address, Value tile) const {
+    (store_vector<I>(address + I * lane_count<T>, tile.vectors[I]), ...);
+  }
+
+  template <class Combine>
+  TULLE_INLINE T reduce(Value tile, Combine combine, T identity) const {
+    Vector<T>& last = tile.vectors[vectors - 1];
+    if constexpr (Partial) last = first_lanes<T>(last_count) ? last : broadcast(identity);
+    Vector<T> total = tile.vectors[0];
+    ((total = I == 0 ? total : combine(total, tile.vectors[I])), ...);
+    return reduce_lanes<T>(total, combine);
+  }
+
+ private:
+  template <int Index>
+  TULLE_INLINE Vector<T> load_vector(const T* address) const {
+    if constexpr (is_partial(Index))
+      return load_first(address, last_count);
+    else
+      return kernel::load(address);
+  }
+  template <int Index>
+  TULLE_INLINE void store_vector(T* address, Vector<T> vector) const {
+    if constexpr (is_partial(Index))
+      store_first<T>(address, vector, last_count);
+    else
+      kernel::store(address, vector);
+  }
+};
+
+template <class T, bool Partial, int Count, int... I>
+TULLE_INLINE auto make_lanes(i64 last_count = lane_count<T>) {
+  if constexpr (Count == 0)
+    return Lanes<T, Partial, I...>{int(last_count)};
+  else
+    return make_lanes<T, Partial, Count - 1, Count - 1, I...>(last_count);
+}
+
+/// Covers [begin, end) with calls of `body(first, lanes)`: tiles of `Width` elements, then one of about `Tail`, which
+/// is what the planner expects to remain. Any other remainder goes a vector at a time.
+template <class T, int Width, int Tail, class Body>
+TULLE_INLINE void for_tiles(i64 begin, i64 end, const Body& body) {
+  constexpr int lanes = lane_count<T>;
+  if constexpr (constexpr int vectors = Width / lanes; vectors > 0) {
+    for (; begin + vectors * lanes <= end; begin += vectors * lanes) body(begin, make_lanes<T, false, vectors>());
+  }
+  if constexpr (Tail >= lanes) {
+    constexpr int vectors = (Tail + lanes - 1) / lanes;
+    constexpr bool partial = Tail % lanes != 0;
+    const i64 last_count = end - begin - (vectors - 1) * lanes;
+    if (partial ? last_count > 0 && last_count <= lanes : last_count == lanes) {
+      return body(begin, make_lanes<T, partial, vectors>(last_count));
+    }
+  }
+  for (; begin < end; begin += lanes) body(begin, make_lanes<T, true, 1>(min(end - begin, i64{lanes})));
+}
+
+}  // namespace tulle::kernel
