@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <new>
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "runtime/support/fail.hpp"
