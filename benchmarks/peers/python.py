@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -56,14 +57,14 @@ def coo_to_csr(problem: Problem) -> Call:
 
 
 def read_file(problem: Problem) -> Call:
-    return lambda: scipy.io.mmread(problem.file)
+    return lambda: scipy.io.mmread(problem.file, spmatrix=False)
 
 
 def sddmm(problem: Problem) -> Call:
     import torch
 
     outer, inner, values = (torch.tensor(problem.array(name)) for name in ("outer", "inner", "values0"))
-    mask = torch.sparse_csr_tensor(outer, inner, values, problem.shape)
+    mask = torch.sparse_csr_tensor(outer, inner, values, problem.shape, check_invariants=True)
     x, y = (torch.tensor(problem.array(f"values{n + 1}")).reshape(problem.shape[n], -1) for n in (0, 1))
     scores = mask.clone()
     return lambda: torch.sparse.sampled_addmm(mask, x, y.T, beta=0, out=scores)
@@ -118,4 +119,5 @@ def serve(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "Sparse (CSR tensor support is in beta|invariant checks)")
     serve(Path(sys.argv[1]))

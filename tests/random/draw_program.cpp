@@ -14,7 +14,7 @@ constexpr std::array comparisons = {Op::less, Op::less_equal, Op::greater, Op::g
 constexpr std::string_view statement_indices = "ijkl";
 constexpr std::string_view reduction_indices = "pq";
 /// The dense evaluator visits every combination of a statement's indices.
-constexpr std::int64_t most_iterations = 20000;
+constexpr std::int64_t most_iterations = 600000;
 
 class ProgramDrawer {
  public:
@@ -39,7 +39,7 @@ class ProgramDrawer {
     const auto small = [&] { return dice_.percent(10) ? dice_.pick({0, 1, 1, 1}) : dice_.between(2, 8); };
     Shape extents;
     do {
-      const std::array choices = {small(), small(), dice_.percent(50) ? small() : dice_.pick({9, 16, 19, 33, 70})};
+      const std::array choices = {small(), small(), dice_.percent(35) ? small() : dice_.pick({9, 13, 16, 19, 33, 70})};
       extents.clear();
       for (const char index : Indices(statement_indices) + Indices(reduction_indices)) {
         program_.extents[index] = dice_.pick(choices);
