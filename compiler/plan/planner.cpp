@@ -60,7 +60,9 @@ class Planner {
 
  private:
   void add_input(int tensor) {
-    Operand input{program_.tensors[tensor].name, *signature_[tensor].layout, {}, profile_.counts[tensor]};
+    const notation::TensorUse& use = program_.tensors[tensor];
+    Operand input{
+        use.is_written ? use.name + ".old" : use.name, *signature_[tensor].layout, {}, profile_.counts[tensor]};
     Indices indices(input.format().order());
     for (const ShapeRules::Subscript& subscript : program_.rules.subscripts) {
       if (subscript.tensor == tensor)
@@ -73,7 +75,7 @@ class Planner {
       input.counts = profile_.level_counts(input.format(), indices, entries);
     }
     const OperandPtr operand = std::make_shared<const Operand>(std::move(input));
-    environment_[operand->name] = definition_of(operand);
+    environment_[use.name] = definition_of(operand);
     plan_.inputs.push_back({tensor, operand, signature_[tensor].operand_format});
   }
 
