@@ -7,8 +7,10 @@
 #include "benchmarks/peers/peers.hpp"
 #include "runtime/support/fail.hpp"
 
-// Without this, MKL takes slower code on processors that Intel did not make.
+// Without these, MKL takes slower code on processors that Intel did not make. MKL 2025 finds the first through the
+// second.
 extern "C" int mkl_serv_intel_cpu_true() { return 1; }
+extern "C" auto* mkl_serv_get_cpu_true() { return &mkl_serv_intel_cpu_true; }
 
 namespace tulle::benchmarks {
 namespace {

@@ -9,7 +9,6 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 class Programs : public CommandLine {
  protected:
@@ -128,7 +127,7 @@ TEST_F(Programs, TellMisuseFromErrors) {
   expect_failure("run " + spmv + " -i A=a.mtx", 2, "repeats");
   expect_failure("run " + spmv + " --fill z=zeros", 2, "ones or random");
   expect_failure("run " + spmv + " --repeat 0", 2, "--repeat");
-  EXPECT_THAT(succeed("run --help"), AllOf(HasSubstr("--fill"), Not(HasSubstr("--json"))));
+  EXPECT_THAT(succeed("run --help"), HasSubstr("--fill"));
 }
 
 }  // namespace

@@ -215,7 +215,7 @@ Cell Arithmetic::function(Op op, const Cell& a, const Cell& b) const {
   }
   // A power's exponential magnifies the rounding of its logarithm.
   if (op == Op::pow) result.magnitude *= 1 + b.magnitude;
-  return rounded(result, false);
+  return rounded(result, a.value == 0.0L && a.error == 0);
 }
 
 Cell Arithmetic::compute_integer(Op op, const Cell& a, const Cell& b) {
@@ -267,7 +267,9 @@ Cell Arithmetic::compute(Op op, const Cell& a, const Cell& b) {
 
 Cell Arithmetic::apply(Op op, const Cell& a, const Cell& b) {
   const auto settled = [](Cell cell, Presence presence) {
-    cell.presence = cell.certain ? presence : unknown;
+    // Rounding decides whether an absent value near zero annihilates.
+    const bool is_doubtful = !cell.certain || (presence == absent && !truth_of(cell));
+    cell.presence = is_doubtful ? unknown : presence;
     cell.is_computed = true;
     return cell;
   };
