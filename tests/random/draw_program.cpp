@@ -198,7 +198,10 @@ class ProgramDrawer {
     program_.tensors[statement.result.tensor].is_written = true;
 
     const Indices summed = without(used, statement.result.indices);
-    if (!with_explicit_sums(statement.value, summed)) statement.value = {Op::sum_over, {statement.value}, summed};
+    // A name that stands only on its own would be an order-0 tensor.
+    if (!with_explicit_sums(statement.value, summed) || !without(summed, subscripts(statement.value)).empty()) {
+      statement.value = {Op::sum_over, {statement.value}, summed};
+    }
     program_.statements.push_back(statement);
   }
 

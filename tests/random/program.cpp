@@ -67,6 +67,12 @@ Indices free_indices(const Node& node) {
   return used;
 }
 
+Indices subscripts(const Node& node) {
+  Indices found = node.op == Op::access ? node.indices : "";
+  for (const Node& operand : node.operands) found += subscripts(operand);
+  return found;
+}
+
 std::string notation(const ProgramModel& program) {
   std::vector<std::string> statements;
   for (const auto& [result, update, value] : program.statements) {

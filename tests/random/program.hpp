@@ -39,6 +39,8 @@ struct Node {
 
 /// The indices that `node` uses and does not bind, each once.
 Indices free_indices(const Node& node);
+/// The indices of its accesses, bound or not.
+Indices subscripts(const Node& node);
 Indices without(Indices indices, const Indices& removed);
 
 struct Statement {

@@ -36,19 +36,14 @@ std::string text_of(Value value) { return fmt::format("({}, {})", value.real(), 
 
 /// Indices that no tensor with a known shape fixes.
 void add_open_extents(const ProgramModel& program, const Statement& statement, Options& options) {
-  Indices used;
-  Indices fixed;
-  const auto visit = [&](const auto& self, const Node& node) -> void {
-    (node.op == Op::access ? fixed : used) += node.indices;
-    for (const Node& operand : node.operands) self(self, operand);
-  };
-  visit(visit, statement.value);
   const TensorModel& result = program.tensors[statement.result.tensor];
-  (result.is_passed && result.format ? fixed : used) += statement.result.indices;
-  for (const auto& [index, extent] : program.extents) {
-    const std::pair entry(std::string{index}, extent);
-    const bool is_open = without(used, fixed).find(index) != Indices::npos;
-    if (is_open && std::ranges::count(options.extents, entry) == 0) options.extents.push_back(entry);
+  const Indices fixed =
+      subscripts(statement.value) + (result.is_passed && result.format ? statement.result.indices : "");
+  // Only the outermost reduction can bind an index that is no subscript.
+  const Indices used = free_indices(statement.value) + statement.value.indices + statement.result.indices;
+  for (const char index : without(used, fixed)) {
+    const std::pair entry(std::string{index}, program.extents.at(index));
+    if (std::ranges::count(options.extents, entry) == 0) options.extents.push_back(entry);
   }
 }
 
