@@ -88,6 +88,8 @@ Sides gather_sides(const Row& row, Problem& problem, const std::filesystem::path
   } else {
     for (const auto add_peer : peers) add_peer(problem, sides);
   }
+  // The cost of a call is measured against a library's. Eigen's loop is inlined, and makes no call.
+  if (row.family == Family::tiny) std::erase_if(sides, [](const Side& side) { return side.name == "Eigen"; });
   return sides;
 }
 

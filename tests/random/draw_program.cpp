@@ -132,7 +132,7 @@ class ProgramDrawer {
     };
     Node reduction{op, {draw_node(scope + bound, depth)}, bound};
     if (dice_.percent(30)) reduction.operands.push_back(access_with_bound());
-    if (Node& body = reduction.operands[0]; !without(bound, free_indices(body)).empty()) {
+    if (Node& body = reduction.operands[0]; !without(bound, subscripts(body)).empty()) {
       const Node user = reduction.operands.size() > 1 ? reduction.operands[1] : access_with_bound();
       body =
           dice_.percent(30) && body.op == Op::literal ? user : Node{dice_.pick({Op::multiply, Op::add}), {user, body}};

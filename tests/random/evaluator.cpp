@@ -65,7 +65,7 @@ class StatementEvaluator {
 
   const Cell& cell_at(const Node& access) const { return (*tensors_)[access.tensor].cells[offset(access)]; }
 
-  /// Whether one of `indices` has run past the end of its row in a jagged operand of `node`.
+  /// Whether a ragged index among `indices` is past the end of its row in a jagged operand of `node`.
   bool is_past_row(const Node& node, const Indices& indices) const {
     if (node.op != Op::access) {
       return std::ranges::any_of(node.operands, [&](const Node& operand) { return is_past_row(operand, indices); });
@@ -89,19 +89,18 @@ class StatementEvaluator {
     for (const char index : indices) coordinates_[index] = unbound;
   }
 
-  /// Where a jagged operand's row is chosen further in than its ragged index, the manual gives no meaning.
-  Cell read(const Node& access) const {
-    const bool is_jagged = !(*tensors_)[access.tensor].ragged_path.empty();
-    return is_jagged && cell_at(access).presence == absent ? Cell::uncertain() : cell_at(access);
-  }
-
   Cell reduce(const Node& reduction) {
+    const Indices all_indices = subscripts(reduction);
     std::vector<Cell> terms;
     for_each_cell(reduction.indices, reduction, [&] {
-      const Presence visited = reduction.operands.size() > 1 ? read(reduction.operands[1]).presence : present;
-      if (visited == absent) return;
-      const Cell term = evaluate(reduction.operands[0]);
-      terms.push_back(visited == present ? term : Cell::uncertain());
+      const Presence visited = reduction.operands.size() > 1 ? cell_at(reduction.operands[1]).presence : present;
+      if (is_past_row(reduction, all_indices)) {
+        // It picks the rows for a ragged index from outside, to which the manual gives no meaning.
+        terms.push_back(Cell::uncertain());
+      } else if (visited != absent) {
+        const Cell term = evaluate(reduction.operands[0]);
+        terms.push_back(visited == present ? term : Cell::uncertain());
+      }
     });
     Cell total = arithmetic_.reduce(reduction.op, terms);
     if (reduction.operands.size() > 1) total.presence = unknown;
@@ -110,11 +109,11 @@ class StatementEvaluator {
 
   Cell evaluate(const Node& node) {
     if (is_reduction(node.op)) return reduce(node);
-    if (node.op == Op::access) return arithmetic_.load(read(node));
+    if (node.op == Op::access) return arithmetic_.load(cell_at(node));
     if (node.op == Op::literal) return arithmetic_.load(Cell::exactly(node.number, literal));
     if (node.op == Op::index) return Cell::exactly(static_cast<long double>(coordinates_[node.indices[0]]), present);
     if (node.op == Op::pattern) {
-      const Presence stored = read(node.operands[0]).presence;
+      const Presence stored = cell_at(node.operands[0]).presence;
       return stored == unknown ? Cell::uncertain() : Cell::exactly(stored == present ? 1 : 0, stored);
     }
     std::array<Cell, 3> operands;
