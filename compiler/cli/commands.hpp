@@ -23,6 +23,19 @@ struct EmitOptions {
 };
 void emit(const Request& request, const EmitOptions& options);
 
+/// The file that `convert` or `info` reads. An empty option is not given.
+struct Source {
+  std::filesystem::path path;
+  std::string format;
+  std::string type;
+  std::string shape;
+  Duplicates duplicates = Duplicates::sum;
+};
+/// Unless the default layout is needed, a coordinate file is read as a list, which any shape fits.
+Tensor read_source(const Source& source, bool needs_layout);
+void convert_file(const Source& source, const std::filesystem::path& destination);
+void show_info(const Source& source, const std::filesystem::path& picture);
+
 void show_cache();
 void empty_cache();
 

@@ -69,6 +69,8 @@ struct Settings {
   RunOptions run;
   EmitOptions emit;
   bool as_json = false;
+  Source source;
+  std::filesystem::path destination;
 };
 
 void add_program_commands(CLI::App& app, Settings& settings) {
@@ -96,6 +98,35 @@ void add_program_commands(CLI::App& app, Settings& settings) {
   }
 }
 
+CLI::App& add_file_command(CLI::App& app, const std::string& name, const std::string& help, Source& source) {
+  const std::map<std::string, Duplicates> rules = {{"sum", Duplicates::sum},
+                                                   {"min", Duplicates::min},
+                                                   {"max", Duplicates::max},
+                                                   {"last", Duplicates::last},
+                                                   {"error", Duplicates::error}};
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("FILE", source.path, "A tensor: .mtx, .tns, .smtx, .npy or .json, with or without .gz")
+      ->required();
+  command.add_option("-t,--type", source.type, "The type of the values")->type_name("TYPE");
+  command.add_option("-s,--shape", source.shape, "The shape of a .tns file")->type_name("3x4x5");
+  const auto set_rule = [&source, rules](const std::string& rule) { source.duplicates = rules.at(rule); };
+  command.add_option_function<std::string>("--duplicates", set_rule, "How repeated entries combine; by default, sum")
+      ->check(CLI::IsMember(rules));
+  return command;
+}
+
+void add_file_commands(CLI::App& app, Settings& settings) {
+  CLI::App& converter = add_file_command(app, "convert", "Write a tensor as another kind of file", settings.source);
+  converter.add_option("OUT", settings.destination, "The file to write")->required();
+  converter.add_option("-f,--format", settings.source.format, "A preset or an MLIR encoding")->type_name("FORMAT");
+  converter.callback([&] { convert_file(settings.source, settings.destination); });
+
+  CLI::App& informer =
+      add_file_command(app, "info", "Print the shape, row lengths and bytes in each preset", settings.source);
+  informer.add_option("--spy", settings.destination, "Draw where the entries lie")->type_name("FILE.svg");
+  informer.callback([&] { show_info(settings.source, settings.destination); });
+}
+
 void add_cache_command(CLI::App& app) {
   CLI::App& cache =
       *app.add_subcommand("cache", "Inspect or clear the compiled kernels on disk")->require_subcommand(1);
@@ -109,6 +140,7 @@ int dispatch(int count, char** words) {
   app.set_version_flag("--version", "tulle " TULLE_VERSION);
   app.require_subcommand(1);
   add_program_commands(app, settings);
+  add_file_commands(app, settings);
   add_cache_command(app);
   try {
     app.parse(count, words);

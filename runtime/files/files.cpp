@@ -65,9 +65,14 @@ void reduce_order(Listing& listing, std::size_t order) {
   if (listing.shape.size() != order) fail("it holds {}, but one of order {} is needed", describe(stored), order);
 }
 
+const Format& default_format(const Shape& shape, const ReadOptions& options) {
+  if (options.default_to_coo) return coo;
+  return shape.size() == 2 ? csr : csf;
+}
+
 Tensor assemble(Listing listing, const ReadOptions& options) {
   reduce_order(listing, wanted_order(options, listing.shape.size()));
-  const Format& format = options.format ? *options.format : listing.shape.size() == 2 ? csr : csf;
+  const Format& format = options.format ? *options.format : default_format(listing.shape, options);
   return Tensor(
       pack_checked(listing.shape, std::move(listing.entries), format, options.duplicates, format.implicit_value()));
 }
@@ -91,11 +96,25 @@ std::int64_t line_number(std::string_view text, const char* where) {
   return std::count(text.begin(), where, '\n') + 1;
 }
 
+/// Puts the file's name before any error of `action`, and for a mistake in `contents`, the line.
+template <class Action>
+auto naming_file(const std::filesystem::path& path, const Action& action, const FileBytes& contents = {}) {
+  try {
+    return action();
+  } catch (const ParseError& error) {
+    fail("{}:{}: {}", path.string(), line_number(contents.bytes, error.where()), error.what());
+  } catch (const InternalError&) {
+    throw;
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
+}
+
 }  // namespace
 
 Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
   FileBytes file;
-  try {
+  const auto load = [&] {
     const FileKind& kind = kind_of(path);
     if (options.progress) options.progress(0);
     file = kind.is_text ? as_plain_text(load_bytes(path)) : load_bytes(path);
@@ -107,13 +126,8 @@ Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
     }
     if (options.progress) options.progress(1);
     return tensor;
-  } catch (const ParseError& error) {
-    fail("{}:{}: {}", path.string(), line_number(file.bytes, error.where()), error.what());
-  } catch (const InternalError&) {
-    throw;
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
-  }
+  };
+  return naming_file(path, load, file);
 }
 
 Tensor read(const std::filesystem::path& path, const Format& format) {
@@ -121,16 +135,16 @@ Tensor read(const std::filesystem::path& path, const Format& format) {
 }
 
 void write(const std::filesystem::path& path, const Tensor& tensor) {
-  try {
+  naming_file(path, [&] {
     const FileKind& kind = kind_of(path);
     OutputFile file(path, is_gzip(path));
     kind.write(file, tensor.storage());
     file.commit();
-  } catch (const InternalError&) {
-    throw;
-  } catch (const Error& error) {
-    fail("{}: {}", path.string(), error.what());
-  }
+  });
+}
+
+bool keeps_layout(const std::filesystem::path& path) {
+  return naming_file(path, [&] { return kind_of(path).write == write_json; });
 }
 
 }  // namespace tulle

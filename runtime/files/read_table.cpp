@@ -166,7 +166,7 @@ Buffer close_gaps(const Buffer& column, const std::vector<Piece>& pieces) {
 }
 
 std::string_view line_of_row(std::string_view text, std::int64_t row) {
-  for (; row > 0; --row) take_data_line(text);
+  for (; row > 0 && !text.empty(); --row) take_data_line(text);
   return take_data_line(text);
 }
 

@@ -49,6 +49,14 @@ Format with_levels(const Format& format, std::vector<Level> levels) {
       .with_implicit_value(format.implicit_value());
 }
 
+Format without_batches(const Format& format) {
+  std::vector<Level> levels(format.levels().begin(), format.levels().end());
+  for (Level& level : levels) {
+    if (traits(level.kind).restarts) level.kind = LevelKind::dense;
+  }
+  return with_levels(format, std::move(levels));
+}
+
 std::int64_t expression_size(const LevelExpression& expression, const Shape& shape) {
   const std::int64_t extent = shape[expression.dimension];
   if (expression.kind == ExpressionKind::floordiv) return extent == 0 ? 0 : ((extent - 1) / expression.block) + 1;

@@ -32,6 +32,8 @@ bool allows_duplicates(const Format& format);
 
 /// `format` with other levels, and the same order, widths and values.
 Format with_levels(const Format& format, std::vector<Level> levels);
+/// `format` with a dense level for each batch level.
+Format without_batches(const Format& format);
 
 /// How many coordinates an expression other than a slot ranges over, and the first of them.
 std::int64_t expression_size(const LevelExpression& expression, const Shape& shape);

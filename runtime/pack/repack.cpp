@@ -10,12 +10,10 @@ namespace tulle {
 namespace {
 
 bool is_unbatched(const Format& batched, const Format& format) {
-  const auto same_but_for_batches = [](Level from, const Level& to) {
-    if (traits(from.kind).restarts) from.kind = LevelKind::dense;
-    return from == to && from.ordered && !is_loose(from);
-  };
+  const auto is_canonical = [](const Level& level) { return level.ordered && !is_loose(level); };
   return is_batched(batched) && !allows_duplicates(batched) && !batched.explicit_value() && !format.explicit_value() &&
-         std::ranges::equal(batched.levels(), format.levels(), same_but_for_batches);
+         std::ranges::all_of(batched.levels(), is_canonical) &&
+         std::ranges::equal(without_batches(batched).levels(), format.levels());
 }
 
 /// Positions that run on through all the batches, unless a batch has spare room.

@@ -20,6 +20,8 @@ struct ReadOptions {
   std::optional<int> order;
   /// Called on the reading thread with the fraction of the file that has been read.
   std::function<void(double)> progress;
+  /// Makes `coo` the default for coordinate files. Its memory follows the entries, whatever the shape.
+  bool default_to_coo = false;
 };
 
 /// Reads `.mtx`, `.tns`, `.smtx`, `.npy` or `.json`, each also with `.gz`. An error names the file and the line.
@@ -28,5 +30,7 @@ Tensor read(const std::filesystem::path& path, const Format& format);
 
 /// Writes the kind of file that the extension names. An existing file is replaced only when the new one is complete.
 void write(const std::filesystem::path& path, const Tensor& tensor);
+/// Whether a file of that name records the format of a tensor, and not only its values.
+bool keeps_layout(const std::filesystem::path& path);
 
 }  // namespace tulle

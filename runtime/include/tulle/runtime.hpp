@@ -1,6 +1,7 @@
 // Tensors, formats, views and files: everything that works without the compiler.
 #pragma once
 
+#include <tulle/adapters.hpp>
 #include <tulle/context.hpp>
 #include <tulle/error.hpp>
 #include <tulle/files.hpp>
