@@ -38,10 +38,25 @@ std::vector<double> bucketed_extents(const ShapeRules& rules, const plan::Signat
   return buckets;
 }
 
+std::vector<std::vector<std::int64_t>> dividing_blocks(const plan::Signature& signature,
+                                                       std::span<const std::int64_t> extents) {
+  std::vector<std::vector<std::int64_t>> divisors;
+  for (const plan::TensorSignature& tensor : signature) {
+    for (const Level& level : tensor.layout ? tensor.layout->format.levels() : std::span<const Level>()) {
+      if (level.expression.kind != LevelExpression::Kind::mod) continue;
+      divisors.resize(extents.size());
+      for (std::size_t index = 0; index < extents.size(); ++index) {
+        if (extents[index] % level.expression.block == 0) plan::extend(divisors[index], {level.expression.block});
+      }
+    }
+  }
+  return divisors;
+}
+
 std::vector<double> bucketed_counts(const Storage& storage) {
   std::vector<double> counts(storage.format.level_count());
   for (int level = 0; level < std::ssize(counts); ++level)
-    counts[level] = plan::extent_bucket(std::max<std::int64_t>(storage.position_count(level), 1));
+    counts[level] = plan::count_bucket(storage.position_count(level));
   return counts;
 }
 
@@ -167,6 +182,7 @@ CallKey Recipe::key(Tensors tensors, std::span<const std::int64_t> extents) cons
   }
   profile.extents = bucketed_extents(program.rules, key.signature, extents);
   if (profile.is_measured) {
+    profile.divisors = dividing_blocks(key.signature, extents);
     profile.vector_bytes = host.bytes;
     profile.vector_registers = host.registers;
   }

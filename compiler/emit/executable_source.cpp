@@ -63,7 +63,7 @@ std::string print_source(const Executable::Source& source) {
 }
 
 std::string print_step(const Step& step, std::size_t number, const std::vector<lower::Link>& links) {
-  constexpr std::array kinds = {"located", "shared", "assembled", "repacked"};
+  constexpr std::array kinds = {"located", "shared", "assembled", "repacked", "digested"};
   constexpr std::array rules = {"sum", "product", "min", "max", "last", "error"};
   std::string text = "  {\n    Executable::Step& step = executable.steps.emplace_back();\n";
   const auto set = [&](std::string_view field, const auto& value) {
@@ -72,6 +72,7 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
   set("kind", fmt::format("Executable::Step::Kind::{}", kinds[static_cast<int>(step.kind)]));
   set("result", step.result);
   if (step.source >= 0) set("source", step.source);
+  if (step.source_level > 0) set("source_level", step.source_level);
   for (const lower::Link& link : links) {
     const char* const job = link.job == &Step::count ? "count" : (link.job == &Step::combine ? "combine" : "compute");
     if (link.step == number) set(job, "kernel::" + link.function);
@@ -90,6 +91,8 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
   if (!step.overwritable.empty()) set("overwritable", fmt::format("{{{}}}", fmt::join(step.overwritable, ", ")));
   if (step.may_divide_by_zero) set("may_divide_by_zero", true);
   if (step.stores_every_cell) set("stores_every_cell", true);
+  if (step.counts_an_upper_bound) set("counts_an_upper_bound", true);
+  if (step.delimits_every_fiber) set("delimits_every_fiber", true);
   return text + "  }\n";
 }
 

@@ -32,12 +32,28 @@ bool wraps(Op op, Type type) {
   return is_integer(type) && notation::describe(op).family == notation::Family::arithmetic;
 }
 
+bool any_expression(const ir::Block& block, const std::function<bool(const Expr&)>& holds) {
+  bool found = false;
+  ir::for_each_stmt(block, [&](const Stmt& stmt) {
+    for (const Expr& expr : {stmt.target, stmt.value, stmt.end}) found = found || ir::any_part(expr, holds);
+  });
+  return found;
+}
+
+bool uses_builtin(const ir::Block& block, std::string_view name) {
+  return any_expression(block,
+                        [&](const Expr& part) { return part->kind == Kind::builtin && part->name.starts_with(name); });
+}
+
 class Printer {
  public:
   std::string function(const ir::Function& function, std::string_view linkage) && {
-    text_ = fmt::format("// {}\n{}void {}({}Task& task) {{\n", function.comment, linkage, function.name,
-                        function.body.empty() ? "[[maybe_unused]] " : "");
     block(function.body);
+    const auto parameter = [&](const char* name) {
+      return uses_builtin(function.body, name) ? fmt::format(" {}", name) : "";
+    };
+    text_ = fmt::format("// {}\n{}void {}(Task&{}, void*{}{}) {{\n{}", function.comment, linkage, function.name,
+                        parameter("task"), function.owns_result ? " __restrict" : "", parameter("result"), text_);
     return text_ + "}\n";
   }
 
@@ -104,6 +120,7 @@ class Printer {
       case Stmt::Kind::repeat: return nested(stmt, [&] { return fmt::format("while ({})", value); });
       case Stmt::Kind::branch: return nested(stmt, [&] { return fmt::format("if ({})", value); });
       case Stmt::Kind::count:
+        if (stmt.schedule.unroll > 1) text_ += fmt::format("#pragma GCC unroll {}\n", stmt.schedule.unroll);
         return nested(stmt, [&] {
           return fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", declare(stmt.target), value, print(stmt.end));
         });
@@ -115,16 +132,11 @@ class Printer {
     call.pop_back();
     std::vector<std::string> parameters;
     for (const Expr& parameter : stmt.parameters) {
-      bool is_used = false;
-      ir::for_each_stmt(stmt.body, [&](const Stmt& inner) {
-        for (const Expr& expr : {inner.target, inner.value, inner.end}) {
-          is_used |= ir::any_part(expr, [&](const Expr& part) { return part.node() == parameter.node(); });
-        }
-      });
-      parameters.push_back(
-          fmt::format("{}{}", parameters.empty() ? "i64" : "auto", is_used ? " " + declare(parameter) : ""));
+      const bool is_used = any_expression(stmt.body, [&](const Expr& part) { return part.node() == parameter.node(); });
+      const std::string_view type = parameters.empty() ? "i64" : (parameter->is_mutable ? "auto&" : "auto");
+      parameters.push_back(fmt::format("{}{}", type, is_used ? " " + declare(parameter) : ""));
     }
-    return fmt::format("{}{}[&]({})", call, call.ends_with('(') ? "" : ", ", fmt::join(parameters, ", "));
+    return fmt::format("{}{}[&]({}) TULLE_LAMBDA", call, call.ends_with('(') ? "" : ", ", fmt::join(parameters, ", "));
   }
 
   template <class Header>
@@ -171,12 +183,13 @@ std::string print_includes(std::string_view definitions) {
   };
   // Each header costs compile time, so a kernel gets only those that it uses.
   constexpr auto needs = std::to_array<Need>({{"", "arithmetic"},
+                                              {"sum_interleaved<", "interleave"},
                                               {"search(", "search"},
                                               {"seek(", "search"},
                                               {"FiberTable(", "search"},
                                               {"skipped(", "skipped"},
                                               {"", "task"},
-                                              {"for_tiles<", "tile"},
+                                              {"_tiles<", "tile"},
                                               {"Workspace<", "workspace"}});
   std::string text;
   for (const auto& [use, header] : needs) {

@@ -57,9 +57,10 @@ void Builder::nest(Stmt stmt, const Body& body) {
 }
 
 void Builder::count(std::string name, const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body,
-                    std::optional<Tiling> tiling) {
+                    const Schedule& schedule) {
   const Expr counter = variable(std::move(name), i64);
-  nest({.kind = Kind::count, .target = counter, .value = begin, .end = end, .tiling = tiling}, [&] { body(counter); });
+  nest({.kind = Kind::count, .target = counter, .value = begin, .end = end, .schedule = schedule},
+       [&] { body(counter); });
 }
 
 void Builder::repeat(const Expr& condition, const Body& body) {

@@ -15,6 +15,14 @@ struct Tiling {
   Type type = f32;
   int width = 0;
   int tail = 0;
+  int extent = 0;  ///< If not 0, the loop runs from 0 to this.
+};
+
+/// How a counted loop should run.
+struct Schedule {
+  std::optional<Tiling> tiling;
+  int unroll = 1;
+  int interleave = 1;
 };
 
 struct Stmt;
@@ -38,7 +46,7 @@ struct Stmt {
   std::optional<Op> op;
   std::string type_name;  ///< Of a declared variable that is not a plain number.
   Exprs parameters;
-  std::optional<Tiling> tiling;
+  Schedule schedule;
   Block body;
 };
 
@@ -46,6 +54,7 @@ struct Stmt {
 struct Function {
   std::string name;
   std::string comment;
+  bool owns_result = true;  ///< No operand is read through the same memory.
   Block body;
 };
 
@@ -70,7 +79,7 @@ class Builder {
   void evaluate(const Expr& value);
 
   void count(std::string name, const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body,
-             std::optional<Tiling> tiling = {});
+             const Schedule& schedule = {});
   void repeat(const Expr& condition, const Body& body);
   void branch(const Expr& condition, const Body& body);
   void callback(const Expr& call, Exprs parameters, const Body& body);

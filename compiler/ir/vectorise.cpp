@@ -16,7 +16,8 @@ std::string_view combiner_name(Op op) {
 
 class TiledLoop {
  public:
-  explicit TiledLoop(Stmt loop) : loop_(std::move(loop)), type_(loop_.tiling->type), varying_{loop_.target.node()} {
+  explicit TiledLoop(Stmt loop)
+      : loop_(std::move(loop)), type_(loop_.schedule.tiling->type), varying_{loop_.target.node()} {
     for (std::size_t known = 0; std::exchange(known, varying_.size()) != varying_.size();) {
       for_each_stmt(loop_.body, [&](const Stmt& stmt) { classify(stmt); });
     }
@@ -27,10 +28,11 @@ class TiledLoop {
     for_each_stmt(loop_.body, [&](const Stmt& stmt) { uses_tiles |= has_lane_type(stmt); });
     if (!uses_tiles) return std::move(loop_);
     widen(loop_.body);
-    const std::string name =
-        fmt::format("for_tiles<{}, {}, {}>", to_string(type_), loop_.tiling->width, loop_.tiling->tail);
+    const auto [type, width, tail, extent] = *loop_.schedule.tiling;
+    const std::string name = fmt::format("for_{}tiles<{}, {}, {}>", extent > 0 ? "exact_" : "", to_string(type), width,
+                                         extent > 0 ? extent : tail);
     return {.kind = Stmt::Kind::callback,
-            .value = call(name, type_, {loop_.value, loop_.end}),
+            .value = call(name, type, extent > 0 ? Exprs{} : Exprs{loop_.value, loop_.end}),
             .parameters = {loop_.target, lanes_},
             .body = std::move(loop_.body)};
   }
@@ -87,7 +89,7 @@ class TiledLoop {
 
 Block vectorise(Block block) {
   for (Stmt& stmt : block) {
-    if (stmt.tiling)
+    if (stmt.schedule.tiling)
       stmt = TiledLoop(std::move(stmt)).rewritten();
     else
       stmt.body = vectorise(std::move(stmt.body));

@@ -1,9 +1,10 @@
 // Both passes keep the next free position of each sparse level. A position is taken only once something is stored
 // under it, so the result has no empty fibers. The runtime fills in the ends of fibers that are never reached.
+#include <algorithm>
 #include <utility>
 
 #include <fmt/core.h>
-#include <tulle/kernel/workspace.hpp>
+#include <tulle/kernel/hashed_fiber.hpp>
 
 #include "compiler/lower/values.hpp"
 #include "compiler/lower/writer.hpp"
@@ -44,13 +45,18 @@ class AppendingWriter final : public Writer {
       inner();
   }
 
+  bool prepare(const LoopSite& site) override {
+    if (nest_.digest) mark_fiber(site);
+    if (!counting_ || !nest_.counts_an_upper_bound) return true;
+    code_.increment(count_of(last_), trip_bound(site, output_));
+    return false;
+  }
+
   void write(const Scope& scope, const Expr& value) override {
     if (nest_.write == Write::workspace) {
       const Expr coordinate = scope.coordinate(result_.variables[last_]);
-      if (counting_)
-        code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate}));
-      else
-        code_.assign(ir::method(workspace_, "at", value->type, {coordinate}), value, nest_.accumulator);
+      if (!nest_.digest) code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate}));
+      if (!counting_) code_.assign(workspace_[coordinate], value, nest_.accumulator);
     } else if (last_ + 1 == result_.level_count()) {
       append_entry(scope, value);
     } else {
@@ -75,7 +81,7 @@ class AppendingWriter final : public Writer {
     }
     inner();
     for (int level = 0; level <= last_; ++level) {
-      if (counting_ && result_.kind(level).has_positions) code_.assign(shared[level], counts_[level]);
+      if (result_.kind(level).has_positions) code_.assign(shared[level], counts_[level]);
     }
   }
 
@@ -124,14 +130,29 @@ class AppendingWriter final : public Writer {
     if (is_used_) code_.assign(is_used_, ir::constant(true));
   }
 
+  void mark_fiber(const LoopSite& site) {
+    const plan::Operand& digest = *nest_.digest;
+    const plan::Visit& driver = *std::ranges::find(site.loop.visits, plan::Visit::How::drives, &plan::Visit::how);
+    const Expr parent = site.scope.cursor(*driver.access).run.begin;
+    const Expr positions = arguments_.positions(digest, 1);
+    code_.count("word", positions[parent], code_.let_index("words_end", positions[parent + 1]), [&](const Expr& at) {
+      const Expr marks = ir::call("Marks", i64, {arguments_.coordinates(digest, 1)[at], arguments_.values(digest)[at]});
+      code_.evaluate(ir::method(workspace_, "mark", i64, {marks}));
+    });
+  }
+
   void gather(Scope scope, const Body& inner) {
     const Type type = nest_.body->type;
     const plan::Variable& variable = result_.variables[last_];
-    const ir::Exprs setup = {task(), output_.scratch_blocks, arguments_.size(variable),
-                             ir::constant(notation::identity(*nest_.accumulator, type))};
-    output_.scratch_blocks += kernel::Workspace<double>::blocks;
-    workspace_ = output_.prologue.object("workspace", "auto",
-                                         ir::call(fmt::format("Workspace<{}>", to_string(type)), type, setup));
+    const Expr identity = ir::constant(notation::identity(*nest_.accumulator, type));
+    const auto object = [&](std::string name, std::string_view kind, ir::Exprs setup) {
+      return output_.prologue.object(std::move(name), "auto",
+                                     ir::call(fmt::format("{}<{}>", kind, to_string(type)), type, std::move(setup)));
+    };
+    const Expr overflow = object("overflow", "Overflow", {task(), output_.scratch_blocks, identity});
+    output_.scratch_blocks += kernel::HashedFiber<double>::blocks;
+    workspace_ = object("workspace", "Workspace",
+                        {task(), output_.scratch_blocks++, arguments_.size(variable), identity, overflow});
     inner();
     if (counting_) {
       const Expr gathered = code_.let("gathered", ir::method(workspace_, "take_count", i64));

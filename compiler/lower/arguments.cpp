@@ -21,6 +21,10 @@ ir::Expr task() {
   return parameter;
 }
 
+ir::Expr result_pointer(Type type) {
+  return ir::call(fmt::format("static_cast<{}*>", to_string(type)), type, {ir::builtin("result", type)});
+}
+
 ir::Expr Arguments::number_of(const Source& source) {
   plan::extend(sources_, {source});
   return std::int64_t{std::ranges::find(sources_, source) - sources_.begin()};
@@ -45,6 +49,7 @@ ir::Expr Arguments::buffer(const plan::Operand& operand, const Source& source, c
 }
 
 ir::Expr Arguments::extent(const plan::Index& index) {
+  if (const auto fixed = fixed_.find(index.extent); fixed != fixed_.end()) return fixed->second;
   return integer({Source::Kind::extent, index.extent}, index.name + "_size");
 }
 
@@ -79,8 +84,7 @@ ir::Expr Arguments::values(const plan::Operand& operand) {
   const std::string name = operand.name + "_values";
   if (&operand != &result_) return buffer(operand, {Source::Kind::values, slots_.at(&operand)}, name, type);
   if (!result_values_) {
-    result_values_ =
-        prologue_.object(name, "auto* const", ir::method(task(), fmt::format("values<{}>", to_string(type)), type));
+    result_values_ = prologue_.object(name, "auto* const", result_pointer(type));
   }
   return result_values_;
 }

@@ -13,12 +13,16 @@ using SlotNumbers = std::map<const plan::Operand*, int>;
 
 /// The task that every generated function takes.
 ir::Expr task();
+/// Its other parameter, as a pointer to this type.
+ir::Expr result_pointer(Type type);
 
 /// The buffers and extents of one step, each fetched from the task once, when first asked for.
 class Arguments {
  public:
   Arguments(const SlotNumbers& slots, const plan::Operand& result) : slots_(slots), result_(result) {}
 
+  /// Compiles the extent in as a constant.
+  void fix(const plan::Index& index, std::int64_t extent) { fixed_[index.extent] = extent; }
   ir::Expr extent(const plan::Index& index);
   ir::Expr size(const plan::Variable& variable);
   ir::Expr positions(const plan::Operand& operand, int level);
@@ -43,6 +47,7 @@ class Arguments {
   const plan::Operand& result_;
   std::vector<Source> sources_;
   std::map<std::int64_t, ir::Expr> fetched_;
+  std::map<int, std::int64_t> fixed_;
   ir::Expr result_values_;
   ir::Builder prologue_;
 };

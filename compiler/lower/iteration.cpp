@@ -1,5 +1,7 @@
 #include "compiler/lower/iteration.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "compiler/lower/values.hpp"
@@ -49,21 +51,20 @@ class Walker {
     if (how() == How::follows) state_ = code_.var(name("at"), fiber_.begin);
     if (how() != How::looks_up) return;
     const Expr size = output.arguments.size(access().variables[visit_.level]);
-    state_ = output.prologue.object(name("table"), "auto",
-                                    ir::call("FiberTable", i64, {task(), output.scratch_blocks++, size}));
-    code_.evaluate(ir::method(state_, "cover", i64, {level_->coordinates(), fiber_.begin, fiber_.end}));
+    state_ = output.prologue.object(
+        name("table"), "auto",
+        ir::call("FiberTable", i64, {task(), output.scratch_blocks++, size, level_->coordinates()}));
+    code_.evaluate(ir::method(state_, "cover", i64, {fiber_.begin, fiber_.end}));
   }
 
   void probe(const Expr& target, Scope& scope) const {
-    Expr at = state_;
-    if (how() == How::follows) {
-      code_.assign(at, level_->seek(fiber_, at, target));
-    } else if (how() == How::looks_up) {
-      at = code_.let(name("at"),
-                     ir::method(state_, "find", i64, {level_->coordinates(), fiber_.begin, fiber_.end, target}));
-    } else {
-      at = code_.let(name("at"), level_->search(fiber_, target));
+    if (how() == How::looks_up) {
+      const Expr rank = code_.let(name("rank"), ir::method(state_, "rank", i64, {target}));
+      arrive(fiber_.begin + rank - 1, target, code_.let(name("found"), ir::less(0, rank)), scope);
+      return;
     }
+    if (how() == How::follows) code_.assign(state_, level_->seek(fiber_, state_, target));
+    const Expr at = how() == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target));
     arrive(at, target, code_.let(name("found"), ir::less(at, fiber_.end) && ir::equal(coordinate(at), target)), scope);
   }
 
@@ -102,42 +103,86 @@ class LoopEmitter {
     }
   }
 
-  void emit(const plan::Term& term) {
+  void emit(const plan::Term& term, bool is_innermost) {
     if (drivers_.empty()) return count(term.type);
     Scope undriven = scope_;
     for (const Walker& driver : drivers_) undriven.cursor(driver.access()).present = ir::constant(false);
     const Expr is_full =
         code_.let(name_of(variable_) + "_is_full", presence(*term.support, undriven, output_.arguments));
-    if (drivers_.size() == 1 && drivers_[0].is_unique() && is_full.is_false())
-      walk(drivers_[0]);
+    const bool is_plain = is_full.is_false() && std::ranges::all_of(drivers_, &Walker::is_unique);
+    if (is_plain && drivers_.size() == 1)
+      walk(drivers_[0], drivers_[0].within(chunk_), scope_);
+    else if (is_plain && drivers_.size() == 2 && is_innermost)
+      merge_pair(undriven);
     else
       merge(is_full);
   }
 
+  /// The most trips that the loop can make, unless it can be full.
+  Expr driven_positions() const {
+    Expr total = 0;
+    for (const Walker& driver : drivers_) {
+      const Range positions = driver.within(chunk_);
+      total = total + (positions.end - positions.begin);
+    }
+    return total;
+  }
+
  private:
   bool is_offset() const { return variable_.part == Variable::Part::mod; }
+  bool may_leave_shape() const { return is_offset() && !loop_.fills_block; }
   Expr block_start() const {
     return scope_.coordinate({variable_.index, Variable::Part::floordiv, variable_.block}) * variable_.block;
   }
   Expr extent() const { return output_.arguments.extent(variable_.index); }
 
   void count(Type type) {
-    const Expr end = is_offset() ? code_.let(name_of(variable_) + "_end", ir::min(range_.end, extent() - block_start()))
-                                 : range_.end;
-    const auto tiling =
-        loop_.tile ? std::optional(ir::Tiling{type, loop_.tile->width, loop_.tile->tail}) : std::nullopt;
+    const Expr end = may_leave_shape()
+                         ? code_.let(name_of(variable_) + "_end", ir::min(range_.end, extent() - block_start()))
+                         : range_.end;
+    ir::Schedule schedule{.unroll = loop_.unroll, .interleave = loop_.interleave};
+    if (const auto& tile = loop_.tile) schedule.tiling = {type, tile->width, tile->tail, tile->extent};
     code_.count(
-        name_of(variable_), range_.begin, end, [&](const Expr& coordinate) { enter(coordinate, scope_); }, tiling);
+        name_of(variable_), range_.begin, end, [&](const Expr& coordinate) { enter(coordinate, scope_); }, schedule);
   }
 
-  void walk(const Walker& driver) {
-    const Range positions = driver.within(chunk_);
-    code_.count(driver.name("at"), positions.begin, positions.end, [&](const Expr& at) {
-      Scope scope = scope_;
+  void walk(const Walker& driver, const Range& positions, const Scope& outer) {
+    const auto body = [&](const Expr& at) {
+      Scope scope = outer;
       const Expr coordinate = code_.let_index(name_of(variable_), driver.coordinate(at));
       driver.arrive(at, coordinate, ir::constant(true), scope);
       enter(coordinate, std::move(scope));
+    };
+    code_.count(driver.name("at"), positions.begin, positions.end, body,
+                {.unroll = loop_.unroll, .interleave = loop_.interleave});
+  }
+
+  /// A body for each case of two drivers. Branches that are predicted beat flags, which each step must wait for.
+  void merge_pair(Scope undriven) {
+    std::vector<Range> rests;
+    for (const Walker& driver : drivers_) {
+      const Range positions = driver.within(chunk_);
+      rests.push_back({code_.var(driver.name("at"), positions.begin), positions.end});
+      driver.arrive(0, 0, ir::constant(false), undriven);
+    }
+    code_.repeat(ir::less(rests[0].begin, rests[0].end) && ir::less(rests[1].begin, rests[1].end), [&] {
+      const auto head = [&](int side) {
+        return code_.let_index(drivers_[side].name("head"), drivers_[side].coordinate(rests[side].begin));
+      };
+      const ir::Exprs heads = {head(0), head(1)};
+      const auto step = [&](const Expr& condition, std::initializer_list<int> sides) {
+        code_.branch(condition, [&] {
+          Scope scope = undriven;
+          for (const int side : sides) drivers_[side].arrive(rests[side].begin, heads[side], ir::constant(true), scope);
+          enter(heads[*sides.begin()], std::move(scope));
+          for (const int side : sides) code_.increment(rests[side].begin, 1);
+        });
+      };
+      step(ir::equal(heads[0], heads[1]), {0, 1});
+      step(ir::less(heads[0], heads[1]), {0});
+      step(ir::less(heads[1], heads[0]), {1});
     });
+    for (const int side : {0, 1}) walk(drivers_[side], rests[side], undriven);
   }
 
   /// One body serves every subset of the drivers: each has a flag that says whether it is present.
@@ -188,7 +233,8 @@ class LoopEmitter {
     if (is_offset()) {
       const Expr whole = code_.let(variable_.index.name, block_start() + coordinate);
       scope.bind({variable_.index}, whole);
-      if (!drivers_.empty()) is_in_shape = ir::less(whole, extent());  // The last block may be padded.
+      if (!drivers_.empty() && may_leave_shape())
+        is_in_shape = ir::less(whole, extent());  // The last block may be padded.
     }
     code_.branch(is_in_shape, [&] {
       for (const Walker& walker : probed_) walker.probe(coordinate, scope);
@@ -223,9 +269,14 @@ class LoopEmitter {
 
 }  // namespace
 
-void emit_loop(const plan::Loop& loop, const plan::Term& term, const std::optional<Range>& chunk, const Scope& scope,
-               Output& output, const InScope& body) {
-  LoopEmitter(loop, chunk, scope, output, body).emit(term);
+void emit_loop(const LoopSite& site, const plan::Term& term, Output& output, const InScope& body) {
+  LoopEmitter(site.loop, site.chunk, site.scope, output, body).emit(term, site.is_innermost);
+}
+
+ir::Expr trip_bound(const LoopSite& site, Output& output) {
+  plan::Loop driven = site.loop;
+  std::erase_if(driven.visits, [](const plan::Visit& visit) { return visit.how != How::drives; });
+  return LoopEmitter(driven, site.chunk, site.scope, output, {}).driven_positions();
 }
 
 }  // namespace tulle::lower

@@ -19,9 +19,18 @@ struct Output {
 
 using InScope = std::function<void(Scope)>;
 
-/// Emits `loop`, and `body` once inside it, with the loop's variable bound and its visits made. It reaches at least the
-/// coordinates where `term` can be present, within `chunk` if there is one.
-void emit_loop(const plan::Loop& loop, const plan::Term& term, const std::optional<Range>& chunk, const Scope& scope,
-               Output& output, const InScope& body);
+struct LoopSite {
+  const plan::Loop& loop;
+  const Scope& scope;
+  std::optional<Range> chunk;  ///< The coordinates to keep within.
+  bool is_innermost = false;
+};
+
+/// Emits the loop, and `body` inside it, with the loop's variable bound and its visits made. It reaches at least the
+/// coordinates where `term` can be present.
+void emit_loop(const LoopSite& site, const plan::Term& term, Output& output, const InScope& body);
+
+/// The positions of the loop's drivers, which bound its trips unless it can be full.
+ir::Expr trip_bound(const LoopSite& site, Output& output);
 
 }  // namespace tulle::lower

@@ -4,10 +4,12 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/interleave.hpp"
 #include "compiler/ir/names.hpp"
 #include "compiler/ir/simplify.hpp"
 #include "compiler/ir/vectorise.hpp"
 #include "compiler/lower/nest.hpp"
+#include "compiler/plan/assembly.hpp"
 #include "compiler/plan/explain.hpp"
 
 namespace tulle::lower {
@@ -30,10 +32,12 @@ bool divides_integers(const plan::TermPtr& body) {
   return divides;
 }
 
-/// Whether the result could replace `operand` cell by cell.
+/// Whether the result replaces `operand`, and could do so cell by cell. The code for any other operand assumes that
+/// the result does not overlap it.
 bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
   const Layout& result = nest.result->operand->layout;
-  if (nest.background || (nest.parallel && nest.parallel->reduces) || operand.layout.strided_values ||
+  if (operand.name != nest.result->operand->name + ".old" || nest.background ||
+      (nest.parallel && nest.parallel->reduces) || operand.layout.strided_values ||
       operand.layout.type != result.type) {
     return false;
   }
@@ -52,7 +56,7 @@ class PlanLowerer {
       executable.inputs.push_back({port.tensor, add_slot(*port.operand), port.format});
     for (const plan::Step& step : plan.steps) {
       const int result = add_slot(*step.result);
-      executable.steps.push_back(step.nest ? lower_step(step) : lower_repack(*step.repack));
+      executable.steps.push_back(step.nest ? lower_step(step) : lower_runtime_step(step));
       executable.steps.back().result = result;
     }
     for (const plan::Port& port : plan.outputs)
@@ -69,7 +73,10 @@ class PlanLowerer {
     return slots_[&operand] = static_cast<int>(slots.size()) - 1;
   }
 
-  Step lower_repack(const plan::Repack& repack) const {
+  Step lower_runtime_step(const plan::Step& step) const {
+    if (const auto& digest = step.digest)
+      return {.kind = Step::Kind::digested, .source = slot_of(digest->source), .source_level = digest->level};
+    const plan::Repack& repack = *step.repack;
     return {.kind = Step::Kind::repacked,
             .source = slot_of(repack.source),
             .source_format = repack.source_format,
@@ -83,16 +90,22 @@ class PlanLowerer {
     if (nest.pattern) step.source = slot_of(nest.pattern->operand);
     step.stores_every_cell =
         nest.body->support->is_everywhere() && nest.result->pattern_indices.size() == nest.result->indices.size();
+    step.counts_an_upper_bound = nest.counts_an_upper_bound;
+    step.delimits_every_fiber = step.kind == Step::Kind::assembled && plan::delimits_every_fiber(nest);
     if (nest.parallel) step.split = lower_split(*nest.parallel);
 
     double entries = 1 + (nest.write == Write::located ? planned.result->entries() : 0);
     for (const plan::OperandPtr& operand : planned.operands()) {
+      if (operand == nest.digest) continue;
       entries += operand->entries();
       if (is_overwritable(*operand, nest)) step.overwritable.push_back(slot_of(operand));
     }
     step.work_per_entry = planned.cost / entries;
 
     Arguments arguments(slots_, *planned.result);
+    plan::for_each_loop(nest, [&](const plan::Loop& loop) {
+      if (loop.tile && loop.tile->extent > 0) arguments.fix(loop.variable.index, loop.tile->extent);
+    });
     const std::string& name = planned.result->name;
     if (step.kind == Step::Kind::assembled) {
       add_function(&Step::count, "count_" + name, "Counts the entries of " + name + ".",
@@ -100,6 +113,7 @@ class PlanLowerer {
     }
     add_function(&Step::compute, "compute_" + name, plan::statement_of(nest),
                  lower_nest(nest, Pass::compute, arguments));
+    lowered_.functions.back().owns_result = step.overwritable.empty();
     if (step.split && step.split->reduces) {
       add_function(&Step::combine, "combine_" + name, "Folds one chunk's partial result into " + name + ".",
                    lower_combination(nest));
@@ -115,7 +129,8 @@ class PlanLowerer {
 
   void add_function(kernel::Function Step::* job, const std::string& hint, std::string comment, ir::Block body) {
     const std::string name = names_.claim(hint);
-    lowered_.functions.push_back({name, std::move(comment), ir::vectorise(ir::without_dead_code(std::move(body)))});
+    lowered_.functions.push_back(
+        {name, std::move(comment), true, ir::interleave(ir::vectorise(ir::without_dead_code(std::move(body))))});
     lowered_.links.push_back({lowered_.executable.steps.size(), job, name});
   }
 

@@ -1,5 +1,7 @@
 #include "compiler/lower/nest.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include "compiler/lower/values.hpp"
@@ -12,6 +14,11 @@ using ir::Op;
 using plan::Term;
 
 Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
+
+bool is_one_where_present(const plan::TermPtr& term) {
+  const bool passes_it_on = term->applies(Op::cast) || term->applies(Op::multiply);
+  return term->applies(Op::pattern) || (passes_it_on && std::ranges::all_of(term->operands, is_one_where_present));
+}
 
 class NestEmitter {
  public:
@@ -59,14 +66,17 @@ class NestEmitter {
   void open_loop(const Descent& descent, int depth, const Scope& scope) {
     const plan::Loop& loop = descent.loops[depth];
     const bool is_cut = nest_.parallel && nest_.parallel->variable == loop.variable;
-    emit_loop(loop, *descent.term, is_cut ? std::optional(chunk_range()) : std::nullopt, scope, output_,
-              [&](const Scope& inside) {
-                const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
-                if (descent.writer != nullptr)
-                  descent.writer->around(depth + 1, inside, rest);
-                else
-                  rest();
-              });
+    const bool is_last = depth + 1 == std::ssize(descent.loops);
+    const LoopSite site{loop, scope, is_cut ? std::optional(chunk_range()) : std::nullopt,
+                        is_last && loop.reductions.empty()};
+    if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
+    emit_loop(site, *descent.term, output_, [&](const Scope& inside) {
+      const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
+      if (descent.writer != nullptr)
+        descent.writer->around(depth + 1, inside, rest);
+      else
+        rest();
+    });
   }
 
   void where_present(const Descent& descent, Scope scope, const InScope& body) {
@@ -94,12 +104,17 @@ class NestEmitter {
     const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, ir::constant(term.fill));
     const Expr found = code_.var("found" + suffix, ir::constant(false));
     const Expr visited = code_.var("visited" + suffix, 0);
+    // Counting in integers needs no branch, and is exact.
+    const bool is_count =
+        term.op == Op::add && is_one_where_present(term.body()) &&
+        std::ranges::none_of(reduction.loops, [](const plan::Loop& loop) { return loop.tile.has_value(); });
     const InScope accumulate = [&](const Scope& inside) {
-      code_.assign(total, value_of(*term.body(), inside, output_.arguments), term.op);
+      if (!is_count) code_.assign(total, value_of(*term.body(), inside, output_.arguments), term.op);
       code_.assign(found, ir::constant(true));
       code_.increment(visited, 1);
     };
     settle({term.body(), reduction.loops, accumulate}, 0, {}, scope);
+    if (is_count) code_.assign(total, ir::cast(visited, term.type));
     if (term.folds_skipped()) fold_skipped(term, total, visited);
     scope.remember(term, {total, found});
   }
@@ -132,8 +147,7 @@ ir::Block lower_nest(const plan::Nest& nest, Pass pass, Arguments& arguments) {
 ir::Block lower_combination(const plan::Nest& nest) {
   const Type type = nest.body->type;
   ir::Builder code;
-  const Expr total =
-      code.object("total", "auto* const", ir::method(task(), fmt::format("values<{}>", to_string(type)), type));
+  const Expr total = code.object("total", "auto* const", result_pointer(type));
   const Expr partial = code.object("partial", "auto* const",
                                    ir::method(task(), fmt::format("buffer<const {}>", to_string(type)), type, {0}));
   const Expr end = code.let("end", chunk_range().end);

@@ -16,6 +16,8 @@ class Writer {
 
   /// Wraps all that happens inside the nest's first `depth` loops.
   virtual void around(int /*depth*/, const Scope& /*scope*/, const ir::Builder::Body& inner) { inner(); }
+  /// Comes just before the innermost loop. False if that loop is then no longer needed.
+  virtual bool prepare(const LoopSite& /*site*/) { return true; }
   /// `value` is null while counting.
   virtual void write(const Scope& scope, const ir::Expr& value) = 0;
 };

@@ -150,7 +150,8 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   if (nest.write == Write::collected) cost += flow.runs * (price::appended_entry + price::repacked_entry);
   if (nest.write == Write::assembled)
     cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
-  if (nest.write != Write::located && nest.write != Write::shared) cost *= price::counting_factor;
+  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound)
+    cost *= price::counting_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
   return price::step + cost * (nest.parallel ? 1 : price::serial_factor);
 }

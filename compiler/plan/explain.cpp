@@ -69,6 +69,8 @@ std::string describe_parallel(const std::optional<Parallel>& parallel) {
 }
 
 std::string describe(const Step& step, bool is_output) {
+  if (step.digest)
+    return fmt::format("digest level {} of {} into bit masks\n", step.digest->level, step.digest->source->name);
   const std::string result =
       fmt::format("  {}: {} is {}\n", is_output ? "result" : "temporary", step.result->name, describe(*step.result));
   if (step.repack)

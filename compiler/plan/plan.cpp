@@ -18,8 +18,10 @@ bool Loop::is_driven() const { return std::ranges::count(visits, Visit::How::dri
 
 std::vector<OperandPtr> Step::operands() const {
   if (repack) return {repack->source};
+  if (digest) return {digest->source};
   std::vector<OperandPtr> read;
   for (const AccessPtr& access : accesses_of(nest->body)) extend(read, {access->operand});
+  if (nest->digest) read.push_back(nest->digest);
   return read;
 }
 

@@ -38,6 +38,7 @@ struct Reduction {
 struct Tile {
   int width = 0;
   int tail = 0;
+  int extent = 0;  ///< If not 0, the code is for this extent alone.
 };
 
 struct Loop {
@@ -45,6 +46,9 @@ struct Loop {
   std::vector<Visit> visits;
   std::vector<Reduction> reductions;  ///< Those whose free indices this loop completes, inner ones first.
   std::optional<Tile> tile;
+  bool fills_block = false;  ///< The code is only for extents that the block divides.
+  int unroll = 1;
+  int interleave = 1;  ///< The running totals of a sum.
 
   bool is_driven() const;
 };
@@ -67,6 +71,8 @@ struct Nest {
   AccessPtr pattern;                 ///< Of a shared result.
   std::optional<Scalar> background;  ///< Unless set, the loops write every value.
   std::optional<Parallel> parallel;
+  bool counts_an_upper_bound = false;
+  OperandPtr digest;  ///< Of the fibers that drive the innermost loop into a workspace.
 
   /// The operator that combines partial results.
   Op reducer() const { return accumulator.value_or(body->op); }
@@ -79,12 +85,19 @@ struct Repack {
   std::optional<Op> combiner;           ///< For duplicates; a sum if empty.
 };
 
+/// Lists a level's fibers as bit masks, in the runtime.
+struct Digest {
+  OperandPtr source;
+  int level = 0;
+};
+
 struct Step {
   OperandPtr result;
   std::optional<Nest> nest;
   std::optional<Repack> repack;
   std::optional<Schedule> schedule;  ///< The choices that gave this step, if there were any.
   double cost = 0;                   ///< In multiply-adds, roughly.
+  std::optional<Digest> digest;
 
   std::vector<OperandPtr> operands() const;
 };

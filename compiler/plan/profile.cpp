@@ -7,6 +7,10 @@
 namespace tulle::plan {
 namespace {
 
+constexpr std::int64_t exact_up_to = 16;
+constexpr std::int64_t tiled_up_to = 512;
+constexpr std::int64_t narrowest_vector = 4;
+constexpr int bucket_digits = 3;
 constexpr double chance_of_a_test = 0.5;
 /// Keeps products of many huge extents finite.
 constexpr double most_cells = 1e250;
@@ -34,6 +38,16 @@ double Profile::size(const Variable& variable) const {
   const auto block = static_cast<double>(variable.block);
   if (variable.part == Variable::Part::floordiv) return std::ceil(extent / block);
   return variable.part == Variable::Part::mod ? block : extent;
+}
+
+int Profile::exact_extent(const Index& index) const {
+  const auto bucket = static_cast<std::int64_t>(std::min(extents[index.extent], tiled_up_to + 1.0));
+  const bool is_exact = bucket <= exact_up_to || (bucket <= tiled_up_to && bucket % narrowest_vector == 0);
+  return is_measured && is_exact ? static_cast<int>(bucket) : 0;
+}
+
+bool Profile::divides(const Variable& blocked) const {
+  return !divisors.empty() && contains(divisors[blocked.index.extent], blocked.block);
 }
 
 double Profile::cells(const Indices& indices) const {
@@ -69,16 +83,15 @@ std::vector<double> Profile::level_counts(const Format& format, const Indices& i
 }
 
 double extent_bucket(std::int64_t extent) {
-  constexpr std::int64_t exact_up_to = 16;
-  constexpr std::int64_t tiled_up_to = 512;
-  constexpr std::int64_t narrowest_vector = 4;
   if (extent > tiled_up_to) return count_bucket(extent);
   if (extent <= exact_up_to || extent % narrowest_vector == 0) return static_cast<double>(extent);
   return static_cast<double>(extent | (narrowest_vector - 1));
 }
 
 double count_bucket(std::int64_t count) {
-  return static_cast<double>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+  const auto unsigned_count = static_cast<std::uint64_t>(std::max<std::int64_t>(count, 1));
+  const int dropped = std::max(static_cast<int>(std::bit_width(unsigned_count)) - bucket_digits, 0);
+  return static_cast<double>((((unsigned_count - 1) >> dropped) + 1) << dropped);
 }
 
 }  // namespace tulle::plan

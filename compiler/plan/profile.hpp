@@ -27,7 +27,14 @@ struct Profile {
   bool is_measured = false;
   int vector_bytes = 32;
   int vector_registers = 16;
+  /// By index, the block sizes that divide its extent; empty unless measured.
+  std::vector<std::vector<std::int64_t>> divisors;
   bool operator==(const Profile&) const = default;
+
+  // Measured sizes are part of the key under which code is kept, so code may rely on these two.
+  /// 0 unless its bucket holds just one extent.
+  int exact_extent(const Index& index) const;
+  bool divides(const Variable& blocked) const;
 
   double size(const Variable& variable) const;
   double cells(const Indices& indices) const;

@@ -6,11 +6,13 @@
 
 #include <fmt/format.h>
 
+#include "compiler/plan/assembly.hpp"
 #include "compiler/plan/cost.hpp"
 #include "compiler/plan/formats.hpp"
 #include "compiler/plan/orders.hpp"
 #include "compiler/plan/parallel.hpp"
 #include "compiler/plan/tiling.hpp"
+#include "compiler/plan/unrolling.hpp"
 #include "compiler/plan/walk.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -178,6 +180,9 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   schedule.write = nest.write;
   schedule.tiles = choose_tiles(nest, schedule.tiles, profile_);
   nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
+  choose_unrolling(nest, profile_);
+  nest.counts_an_upper_bound = can_count_by_bound(nest);
+  if (const Visit* visit = digestible_visit(nest, profile_)) nest.digest = digest(*visit);
   schedule.parallel = nest.parallel ? nest.parallel->variable.name() : "";
 
   Candidate candidate{
@@ -264,6 +269,16 @@ OperandPtr Scheduler::convert(const Conversion& conversion) {
   Candidate candidate = search(copy, {});
   for (Step& step : candidate.steps) step.schedule.reset();
   return conversions_[key] = adopt(candidate, true);
+}
+
+OperandPtr Scheduler::digest(const Visit& visit) {
+  const OperandPtr& source = visit.access->operand;
+  const auto [known, is_new] = conversions_.try_emplace({source.get(), fmt::format("digest {}", visit.level)});
+  if (!is_new) return known->second;
+  const Layout layout{csr.for_order(2).with_widths(64, 64), u64};
+  const Step step{.result = std::make_shared<const Operand>(Operand{source->name + ".digest", layout}),
+                  .digest = Digest{source, visit.level}};
+  return known->second = adopt({{step}}, true);
 }
 
 OperandPtr Scheduler::adopt(const Candidate& candidate, bool is_temporary) {

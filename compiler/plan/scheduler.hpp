@@ -49,6 +49,7 @@ class Scheduler {
   TermPtr read_back(const Assignment& assignment, const Candidate& candidate, bool support_matters,
                     bool is_temporary = false);
   OperandPtr convert(const Conversion& conversion);
+  OperandPtr digest(const Visit& visit);
   OperandPtr adopt(const Candidate& candidate, bool is_temporary = false);
   const Schedule* wanted_for(const std::string& name) const;
 

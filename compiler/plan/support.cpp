@@ -55,6 +55,7 @@ SupportPtr where_stored(const AccessPtr& access) {
 }
 
 SupportPtr where_true(const TermPtr& condition) {
+  if (condition->applies(Op::densify)) return where_true(condition->body());
   if (condition->is_constant()) return condition->fill.as<bool>() ? everywhere() : nowhere();
   if (condition->applies(Op::pattern)) return condition->support;
   const SupportPtr test =

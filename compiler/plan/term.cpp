@@ -190,7 +190,7 @@ TermPtr with_fill(const TermPtr& term, const Scalar& fill) {
 }
 
 TermPtr make_pattern(const TermPtr& term) {
-  if (term->support->is_everywhere()) return make_literal(true);
+  if (term->support->is_everywhere()) return make_apply(Op::densify, {make_literal(true)});
   if (term->kind != Kind::access) return make_masked(make_condition(*term->support), make_literal(true), false);
   Term pattern = application(Op::pattern, boolean, {term});
   pattern.support = term->support;

@@ -14,7 +14,7 @@ constexpr double min_tiled_extent = 3;
 constexpr int max_tile_width = 512;
 /// The registers that a tile of accumulators leaves for broadcasts, masks and loads.
 constexpr int spare_registers = 3;
-/// A tile that is not held across an inner loop gains nothing from more vectors than this.
+/// A tile that is neither reduced nor held across an inner loop gains nothing from more vectors than this.
 constexpr int streaming_vectors = 4;
 constexpr int max_vectors = 16;
 
@@ -51,7 +51,7 @@ class Tiler {
       has_inner_loops |= !loop->reductions.empty();
       const Type type = owner != nullptr ? owner->type : nest_.body->type;
       if (!is_tiled_inside && is_desired(loop->variable) && can_tile(*loop, owner, type)) {
-        loop->tile = shape(loop->variable, type, has_inner_loops);
+        loop->tile = shape(loop->variable, type, has_inner_loops, owner != nullptr);
         is_tiled_inside = true;
       }
       has_inner_loops = true;
@@ -79,12 +79,12 @@ class Tiler {
     return nest_.write != Write::workspace && nest_.write != Write::collected && is_contiguous(*nest_.result, index);
   }
 
-  Tile shape(const Variable& variable, Type type, bool has_inner_loops) {
+  Tile shape(const Variable& variable, Type type, bool has_inner_loops, bool reduces) {
     const int lanes = profile_.vector_bytes / static_cast<int>(size_of(type));
     const double extent = profile_.size(variable);
     const double vectors = std::ceil(extent / lanes);
-    const int most =
-        has_inner_loops ? std::min(profile_.vector_registers - spare_registers, max_vectors) : streaming_vectors;
+    const int most = has_inner_loops ? std::min(profile_.vector_registers - spare_registers, max_vectors)
+                                     : (reduces ? max_vectors : streaming_vectors);
     int width = lanes * static_cast<int>(std::ceil(vectors / std::ceil(vectors / most)));
     if (extent > max_tile_width) width = lanes * static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
     if (wanted_) width = wanted_->at(variable.name());

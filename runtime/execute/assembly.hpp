@@ -3,21 +3,33 @@
 #include <cstdint>
 #include <vector>
 
+#include "runtime/execute/buffer_pool.hpp"
 #include "runtime/execute/launcher.hpp"
 
 namespace tulle {
 
 /// Builds a sparse result: each chunk counts its positions, and then fills them in from its own offset.
+/// Where the count is only an upper bound, the gaps between the chunks are closed afterwards.
 class Assembly {
  public:
-  /// Counts, and gives `outline` buffers of the sizes found.
-  Storage allocate(Storage outline, const Executable::Step& step, Launcher& launcher);
-  /// May be repeated for as long as the operands keep their patterns.
-  void fill(const Storage& result, const Executable::Step& step, Launcher& launcher);
+  Assembly(Frame& frame, const Executable::Step& step, Launcher& launcher)
+      : frame_(frame), step_(step), launcher_(launcher) {}
+
+  /// Puts a new result in the step's slot.
+  void build();
+  /// Fills the last one in again. The operands must have kept their patterns.
+  void fill();
 
  private:
+  Storage allocate();
+  void close_gaps();
+
+  Frame& frame_;
+  const Executable::Step& step_;
+  Launcher& launcher_;
+  BufferPool pool_;
   std::vector<std::int64_t> offsets_;  ///< For each chunk, then each level.
-  std::vector<std::int64_t> cursors_;
+  std::vector<std::int64_t> ends_;     ///< Where each chunk stopped.
 };
 
 }  // namespace tulle

@@ -6,6 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "runtime/execute/digest.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -58,8 +59,7 @@ Execution::Execution(const Executable& executable, std::span<const Tensor> opera
     destinations_.emplace_back(frame_, port, tensor);
     results_.push_back({tensor, tensor.shared_storage()});
   }
-  steps_.reserve(executable.steps.size());
-  for (const Step& step : executable.steps) steps_.push_back({Launcher(frame_, step)});
+  for (const Step& step : executable.steps) steps_.emplace_back(frame_, step);
   place_dense_results();
 }
 
@@ -97,6 +97,11 @@ void Execution::place_dense_results() {
 
 void Execution::run_step(const Step& step, StepState& state, bool patterns_are_kept) {
   const std::shared_ptr<const Storage>& result = frame_.slots[step.result];
+  if (step.kind == Step::Kind::digested) {
+    if (!patterns_are_kept)
+      frame_.set(step.result, digest(*frame_.slots[step.source], step.source_level, frame_.context));
+    return;
+  }
   if (step.kind == Step::Kind::repacked) {
     const Storage outline = frame_.outline(step.result);
     Storage source = *frame_.slots[step.source];
@@ -112,17 +117,16 @@ void Execution::run_step(const Step& step, StepState& state, bool patterns_are_k
   }
   state.launcher.prepare();
   if (step.kind != Step::Kind::assembled) return state.launcher.compute(result->values);
-  if (!patterns_are_kept) {
-    frame_.set(step.result, state.assembly.allocate(frame_.outline(step.result), step, state.launcher));
-  }
-  state.assembly.fill(*result, step, state.launcher);
+  if (patterns_are_kept)
+    state.assembly.fill();
+  else
+    state.assembly.build();
 }
 
 void Execution::run_steps(bool patterns_are_kept) {
   place_dense_results();
-  for (std::size_t number = 0; number < steps_.size(); ++number) {
-    const Step& step = frame_.executable.steps[number];
-    naming(step.result, [&] { run_step(step, steps_[number], patterns_are_kept); });
+  for (auto state = steps_.begin(); const Step& step : frame_.executable.steps) {
+    naming(step.result, [&] { run_step(step, *state++, patterns_are_kept); });
   }
 }
 

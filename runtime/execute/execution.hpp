@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -34,6 +35,8 @@ class Execution {
 
  private:
   struct StepState {
+    StepState(Frame& frame, const Executable::Step& step) : launcher(frame, step), assembly(frame, step, launcher) {}
+
     Launcher launcher;
     Assembly assembly;
     std::shared_ptr<const Storage> pattern;  ///< What a shared result was last allocated for.
@@ -53,7 +56,7 @@ class Execution {
   std::uint64_t hash_operand_patterns() const;
 
   Frame frame_;
-  std::vector<StepState> steps_;
+  std::list<StepState> steps_;
   std::vector<Destination> destinations_;
   std::vector<Watched> operands_;
   std::vector<Watched> results_;

@@ -114,8 +114,8 @@ void Launcher::cut_chunks() {
 }
 
 void Launcher::call(kernel::Function function, int chunk, int thread, void* values, std::int64_t* counts) {
-  kernel::Task task{arguments_.data(), bounds_[chunk], bounds_[chunk + 1], values, counts, &scratch_[thread]};
-  function(task);
+  kernel::Task task{arguments_.data(), bounds_[chunk], bounds_[chunk + 1], counts, &scratch_[thread]};
+  function(task, values);
   if (task.divided_by_zero) fail("integer division by zero");
   if (task.out_of_memory) fail("a workspace cannot fit in memory");
 }
@@ -155,8 +155,8 @@ void Launcher::compute(const Buffer& values) {
   for_ranges(values, [&](std::int64_t begin, std::int64_t end) {
     for (const Buffer& partial : partials_) {
       const kernel::Argument argument{partial.data()};
-      kernel::Task task{&argument, begin, end, values.data()};
-      step_.combine(task);
+      kernel::Task task{&argument, begin, end};
+      step_.combine(task, values.data());
     }
   });
 }

@@ -33,6 +33,8 @@ class Buffer {
   std::int64_t size() const { return size_; }
   std::int64_t stride() const { return stride_; }
   bool writable() const { return writable_; }
+  /// Whether no other buffer shares the owner of its memory.
+  bool is_sole_owner() const { return owner_.use_count() == 1; }
   const std::shared_ptr<const void>& owner() const { return owner_; }
 
   Scalar operator[](std::int64_t index) const;

@@ -66,10 +66,12 @@ struct Executable {
       shared,     ///< Writes values under the pattern of `source`.
       assembled,  ///< Counts, allocates, then fills a sparse result.
       repacked,   ///< Packs the entries of `source` into another format, with no generated code.
+      digested,   ///< Lists the fibers of `source_level` of `source` as bit masks, with no generated code.
     };
     Kind kind = Kind::located;
     int result = 0;
     int source = -1;
+    int source_level = 0;
     kernel::Function compute = nullptr;
     kernel::Function count = nullptr;
     kernel::Function combine = nullptr;  ///< Folds a range of the partial result in argument 0 into the result.
@@ -82,6 +84,8 @@ struct Executable {
     std::vector<int> overwritable;  ///< Slots of which it reads only the cell that it then writes.
     bool may_divide_by_zero = false;
     bool stores_every_cell = false;
+    bool counts_an_upper_bound = false;
+    bool delimits_every_fiber = false;
   };
 
   struct Port {

@@ -2,6 +2,7 @@
 #pragma once
 
 #define TULLE_INLINE [[gnu::always_inline]] inline
+#define TULLE_LAMBDA __attribute__((always_inline))
 
 namespace tulle::kernel {
 

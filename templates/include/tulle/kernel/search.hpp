@@ -31,27 +31,37 @@ TULLE_INLINE i64 seek(Coordinates coordinates, i64 begin, i64 end, i64 target) {
 }
 
 /// Finds coordinates in constant time, in a fiber that is probed many times. Past the table limit it searches.
+template <class Coordinates>
 class FiberTable {
  public:
-  FiberTable(Task& task, int block, i64 extent)
-      : offsets_(extent <= task.scratch->table_limit ? task.reserve<u32>(block, extent) : nullptr) {}
+  TULLE_INLINE FiberTable(Task& task, int block, i64 extent, Coordinates coordinates)
+      : coordinates_(coordinates),
+        ranks_(extent <= task.scratch->table_limit ? task.reserve<u32>(block, extent) : nullptr) {}
+  FiberTable(const FiberTable&) = delete;
+  TULLE_INLINE ~FiberTable() { cover(0, 0); }
 
-  template <class Coordinates>
-  TULLE_INLINE void cover(Coordinates coordinates, i64 begin, i64 end) {
-    if (offsets_ == nullptr || (begin == begin_ && end == end_)) return;
+  TULLE_INLINE void cover(i64 begin, i64 end) {
+    if (ranks_ != nullptr && (begin != begin_ || end != end_)) {
+      for (i64 at = begin_; at < end_; ++at) ranks_[coordinates_[at]] = 0;
+      for (i64 at = begin; at < end; ++at) ranks_[coordinates_[at]] = u32(at - begin + 1);
+    }
     begin_ = begin;
     end_ = end;
-    for (i64 position = begin; position < end; ++position) offsets_[coordinates[position]] = u32(position - begin);
   }
 
-  /// The position of `target`, if the fiber has it. Other slots are stale, so the caller checks the coordinate there.
-  template <class Coordinates>
-  TULLE_INLINE i64 find(Coordinates coordinates, i64 begin, i64 end, i64 target) const {
-    return offsets_ != nullptr ? begin + offsets_[target] : search(coordinates, begin, end, target);
+  /// The place of `target` in the fiber, counting from 1; 0 if it is not there.
+  TULLE_INLINE i64 rank(i64 target) const {
+    return __builtin_expect(ranks_ != nullptr, 1) ? ranks_[target] : search_rank(coordinates_, begin_, end_, target);
   }
 
  private:
-  u32* offsets_;
+  [[gnu::noinline, gnu::pure]] static i64 search_rank(Coordinates coordinates, i64 begin, i64 end, i64 target) {
+    const i64 at = search(coordinates, begin, end, target);
+    return at < end && i64(coordinates[at]) == target ? at - begin + 1 : 0;
+  }
+
+  Coordinates coordinates_;
+  u32* ranks_;
   i64 begin_ = 0;
   i64 end_ = 0;
 };

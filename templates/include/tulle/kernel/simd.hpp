@@ -98,6 +98,32 @@ TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
 #endif
 }
 
+// How lanes combine, on vectors of any width and on single values.
+struct Add {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return a + b;
+  }
+};
+struct Multiply {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return a * b;
+  }
+};
+struct Min {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return b != b ? b : (b < a ? b : a);  // NOLINT(misc-redundant-expression): finds NaN lanes
+  }
+};
+struct Max {
+  template <class V>
+  TULLE_INLINE V operator()(V a, V b) const {
+    return b != b ? b : (b > a ? b : a);  // NOLINT(misc-redundant-expression): finds NaN lanes
+  }
+};
+
 /// Combines the lanes of a vector, pairwise.
 template <class T, int Bytes = vector_bytes, class Combine>
 TULLE_INLINE T reduce_lanes(Vector<T, Bytes> vector, Combine combine) {

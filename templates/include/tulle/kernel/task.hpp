@@ -24,8 +24,7 @@ struct Task {
   const Argument* arguments;
   i64 begin;  ///< The chunk's range of the parallel loop.
   i64 end;
-  void* result;  ///< The result's values, or this chunk's partial copy of them.
-  i64* counts;   ///< The next position in each level of an assembled result.
+  i64* counts;  ///< The next position in each level of an assembled result.
   Scratch* scratch;
   bool divided_by_zero;
   bool out_of_memory;
@@ -36,16 +35,13 @@ struct Task {
   }
   i64 size(int index) const { return arguments[index].size; }
   template <class T>
-  T* values() const {
-    return static_cast<T*>(result);
-  }
-  template <class T>
   T* reserve(int block, i64 count) const {
     return static_cast<T*>(scratch->reserve(scratch, block, count * i64{sizeof(T)}));
   }
 };
 
-using Function = void (*)(Task& task);
+/// `result` holds the result's values, or this chunk's partial copy of them.
+using Function = void (*)(Task& task, void* result);
 
 /// A buffer whose elements are not adjacent, as in interleaved COO.
 template <class T>

@@ -6,32 +6,6 @@
 
 namespace tulle::kernel {
 
-// How lanes combine, on vectors of any width and on single values.
-struct Add {
-  template <class V>
-  TULLE_INLINE V operator()(V a, V b) const {
-    return a + b;
-  }
-};
-struct Multiply {
-  template <class V>
-  TULLE_INLINE V operator()(V a, V b) const {
-    return a * b;
-  }
-};
-struct Min {
-  template <class V>
-  TULLE_INLINE V operator()(V a, V b) const {
-    return b != b ? b : (b < a ? b : a);  // NOLINT(misc-redundant-expression): finds NaN lanes
-  }
-};
-struct Max {
-  template <class V>
-  TULLE_INLINE V operator()(V a, V b) const {
-    return b != b ? b : (b > a ? b : a);  // NOLINT(misc-redundant-expression): finds NaN lanes
-  }
-};
-
 /// Behaves like a number. `I` counts its vectors, so that every operation is unrolled by expansion.
 template <class T, int... I>
 struct Tile {
@@ -75,9 +49,12 @@ struct Lanes {
   TULLE_INLINE T reduce(Value tile, Combine combine, T identity) const {
     Vector<T>& last = tile.vectors[vectors - 1];
     if constexpr (Partial) last = first_lanes<T>(last_count) ? last : broadcast(identity);
-    Vector<T> total = tile.vectors[0];
-    ((total = I == 0 ? total : combine(total, tile.vectors[I])), ...);
-    return reduce_lanes<T>(total, combine);
+    // A few chains, each long enough for products to fuse into it.
+    constexpr int chains = (vectors + 3) / 4;
+    Vector<T>* const totals = tile.vectors;
+    ((totals[I % chains] = I < chains ? totals[I] : combine(totals[I % chains], totals[I])), ...);
+    ((totals[0] = I > 0 && I < chains ? combine(totals[0], totals[I]) : totals[0]), ...);
+    return reduce_lanes<T>(totals[0], combine);
   }
 
  private:
@@ -122,6 +99,20 @@ TULLE_INLINE void for_tiles(i64 begin, i64 end, const Body& body) {
     }
   }
   for (; begin < end; begin += lanes) body(begin, make_lanes<T, true, 1>(min(end - begin, i64{lanes})));
+}
+
+/// The same for an extent that is known when the code is compiled.
+template <class T, int Width, int Extent, class Body>
+TULLE_INLINE void for_exact_tiles(const Body& body) {
+  constexpr int lanes = lane_count<T>;
+  constexpr int step = Width / lanes * lanes;
+  constexpr int tail = step > 0 ? Extent % step : Extent;
+  if constexpr (Extent > tail) {
+    for (i64 begin = 0; begin < Extent - tail; begin += step) body(begin, make_lanes<T, false, step / lanes>());
+  }
+  if constexpr (tail > 0) {
+    body(Extent - tail, make_lanes<T, tail % lanes != 0, (tail + lanes - 1) / lanes>((tail - 1) % lanes + 1));
+  }
 }
 
 }  // namespace tulle::kernel

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/ir/stmt.hpp"
+
+namespace tulle::ir {
+
+/// Gives each loop that asks for it several running totals, if it adds to exactly one real variable from outside.
+Block interleave(Block block);
+
+}  // namespace tulle::ir

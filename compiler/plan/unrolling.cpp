@@ -1,0 +1,107 @@
+#include "compiler/plan/unrolling.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace tulle::plan {
+namespace {
+
+/// Two multiply-adds start each cycle and take four, so this many vectors of totals keep them busy.
+constexpr int busy_accumulators = 8;
+constexpr int max_ways = 4;
+/// Interleaving pays once a fiber has this many entries for each way, and for each vector of a tile.
+constexpr double entries_per_way = 1;
+constexpr double entries_per_tile_way = 4;
+constexpr int scatter_unroll = 4;
+constexpr double min_unrolled_scatter = 12;
+/// The most copies of a body that unrolling blocks may make.
+constexpr std::int64_t max_unrolled_copies = 64;
+
+class Unroller {
+ public:
+  Unroller(const Nest& nest, const Profile& profile) : nest_(nest), profile_(profile) {
+    int loops = 0;
+    for_each_loop(nest, [&](const Loop& /*loop*/) { is_deep_ = ++loops > 1; });
+  }
+
+  /// Gives the copies of the innermost body that the loops' unrolling makes; 0 if one of them stays a loop.
+  std::int64_t unroll(std::span<Loop> loops, const Term* owner, int vectors) const {
+    if (loops.empty()) return 1;
+    Loop& loop = loops.front();
+    const bool is_cut = nest_.parallel && nest_.parallel->variable == loop.variable;
+    if (loop.tile) {
+      if (!is_cut && is_deep_) loop.tile->extent = profile_.exact_extent(loop.variable.index);
+      vectors = vectors_of(*loop.tile, owner != nullptr ? owner->type : nest_.body->type);
+    }
+    loop.fills_block = loop.variable.part == Variable::Part::mod && profile_.divides(loop.variable);
+    std::int64_t copies = unroll(loops.subspan(1), owner, vectors);
+    for (Reduction& reduction : loop.reductions) {
+      const std::int64_t inner = unroll(reduction.loops, reduction.term.get(), vectors);
+      copies = std::min(copies, inner) == 0 ? 0 : copies + inner;
+    }
+    if (const std::int64_t trips = constant_trips(loop); trips > 0) {
+      if (copies == 0 || copies * trips > max_unrolled_copies) return 0;
+      loop.unroll = static_cast<int>(trips);
+      return copies * trips;
+    }
+    if (loop.tile) return loop.tile->extent > 0 ? copies * (vectors + 1) : 0;
+    if (copies == 1 && !merges(loop)) unroll_innermost(loop, owner, vectors);
+    return 0;
+  }
+
+ private:
+  int vectors_of(const Tile& tile, Type type) const {
+    return static_cast<int>(
+        std::ceil(std::max(tile.width, tile.tail) * static_cast<double>(size_of(type)) / profile_.vector_bytes));
+  }
+
+  static const Visit* sole_driver(const Loop& loop) {
+    const auto is_sparse = [](const Visit& visit) { return !visit.access->kind(visit.level).full; };
+    const auto drives = [](const Visit& visit) { return visit.how == Visit::How::drives; };
+    const auto driver = std::ranges::find_if(loop.visits, drives);
+    const bool is_sole = std::ranges::count_if(loop.visits, drives) == 1 && driver->access->level(driver->level).unique;
+    return is_sole && is_sparse(*driver) ? &*driver : nullptr;
+  }
+
+  static std::int64_t constant_trips(const Loop& loop) {
+    if (const Visit* driver = sole_driver(loop)) return driver->access->level(driver->level).n;
+    return loop.fills_block && !loop.is_driven() ? loop.variable.block : 0;
+  }
+
+  static bool merges(const Loop& loop) {
+    const auto moves_in_step = [](const Visit& visit) { return visit.how == Visit::How::follows; };
+    return (loop.is_driven() && sole_driver(loop) == nullptr) || std::ranges::any_of(loop.visits, moves_in_step);
+  }
+
+  void unroll_innermost(Loop& loop, const Term* owner, int vectors) const {
+    const Visit* driver = sole_driver(loop);
+    const double trips =
+        profile_.size(loop.variable) * (driver != nullptr ? profile_.density(*driver->access, driver->level) : 1);
+    if (owner == nullptr) {
+      if (nest_.accumulator && driver != nullptr && vectors == 0 && trips >= min_unrolled_scatter)
+        loop.unroll = scatter_unroll;
+      return;
+    }
+    if (owner->op != Op::add || (owner->type != f32 && owner->type != f64)) return;
+    const int ways = vectors == 0
+                         ? max_ways
+                         : std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));
+    if (ways > 1 && trips >= ways * (vectors == 0 ? entries_per_way : entries_per_tile_way * vectors))
+      loop.interleave = ways;
+  }
+
+  const Nest& nest_;
+  const Profile& profile_;
+  bool is_deep_ = false;  ///< A lone loop gains too little from a constant extent to be compiled again for each.
+};
+
+}  // namespace
+
+void choose_unrolling(Nest& nest, const Profile& profile) {
+  const Unroller unroller(nest, profile);
+  for (Reduction& reduction : nest.prologue) unroller.unroll(reduction.loops, reduction.term.get(), 0);
+  unroller.unroll(nest.loops, nullptr, 0);
+}
+
+}  // namespace tulle::plan

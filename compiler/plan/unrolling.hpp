@@ -1,0 +1,12 @@
+#pragma once
+
+#include "compiler/plan/plan.hpp"
+#include "compiler/plan/profile.hpp"
+
+namespace tulle::plan {
+
+/// Decides which loops have a constant trip count, and how the innermost ones are unrolled. The nest must have its
+/// tiles and its parallel loop.
+void choose_unrolling(Nest& nest, const Profile& profile);
+
+}  // namespace tulle::plan
