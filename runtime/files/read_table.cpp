@@ -25,12 +25,12 @@ std::int64_t count_lines(std::string_view text) {
   // Byte-wide sums fill vector registers best.
   constexpr std::size_t block = 240;
   std::int64_t lines = text.ends_with('\n') ? 0 : 1;
-  for (std::size_t first = 0; first < text.size(); first += block) {
+  for (; text.size() >= block; text.remove_prefix(block)) {
     std::uint8_t feeds = 0;
-    for (const char c : text.substr(first, block)) feeds += c == '\n' ? 1 : 0;
+    for (std::size_t k = 0; k < block; ++k) feeds += text[k] == '\n' ? 1 : 0;
     lines += feeds;
   }
-  return lines;
+  return lines + std::ranges::count(text, '\n');
 }
 
 std::vector<Piece> cut_into_pieces(std::string_view text) {

@@ -30,7 +30,7 @@ void place_value(Value& place, const Value& value, bool is_taken, Combiner combi
   }
 }
 
-/// A stable counting sort by `bucket`, whose values are below `bucket_count`.
+/// A stable counting sort by `bucket`, whose values are below `bucket_count`. All is computed in `key_type`.
 Buckets fill_buckets(const Key& bucket, std::int64_t bucket_count, const Key& key, Type key_type, const Buffer& values);
 
 /// Leaves each bucket with ascending, distinct keys.
@@ -58,6 +58,23 @@ void for_each_bucket_range(const Groups& groups, const Task& task) {
     return std::lower_bound(starts, starts + groups.count(), all.part(chunk, chunks).begin) - starts;
   };
   for_each_chunk(chunks, [&](int chunk) { task(Interval{boundary(chunk), boundary(chunk + 1)}); });
+}
+
+/// Calls `store(load(k))` for each k. Loading a few first keeps the loads from waiting on stores to unknown places.
+template <class Load, class Store>
+[[gnu::always_inline]] inline void store_in_batches(Interval range, const Load& load, const Store& store) {
+  std::int64_t k = range.begin;
+  for (; k + 4 <= range.end; k += 4) {
+    const auto first = load(k);
+    const auto second = load(k + 1);
+    const auto third = load(k + 2);
+    const auto fourth = load(k + 3);
+    store(first);
+    store(second);
+    store(third);
+    store(fourth);
+  }
+  for (; k < range.end; ++k) store(load(k));
 }
 
 template <class Visitor>

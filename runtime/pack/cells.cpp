@@ -31,7 +31,15 @@ int key_bits(const PackInput& input, int first, int end) {
   return bits;
 }
 
-Type key_type(int bits) { return bits <= max_narrow_key_bits ? i32 : i64; }
+/// 32 bits, if they hold the keys and every number on the way to them.
+Type key_type(const PackInput& input, int bits, std::int64_t bucket_count) {
+  const std::int64_t greatest =
+      std::max({std::ranges::max(input.shape), std::ranges::max(input.level_sizes), bucket_count, input.values.size()});
+  const auto has_wide_block = [](const Level& level) { return index_type(level.expression.block) != i32; };
+  return bits > max_narrow_key_bits || std::ranges::any_of(input.format.levels(), has_wide_block)
+             ? i64
+             : index_type(greatest);
+}
 
 /// Each level in a field of whole bits, so that it can be read back by shifting.
 Key bit_fields(const PackInput& input, int first, int end) {
@@ -50,15 +58,14 @@ Key dense_offset(const PackInput& input, int first, int end) {
 }
 
 Buckets count_into_buckets(const PackInput& input, int leading, const Key& key, int bits) {
-  if (leading > 0) {
-    return fill_buckets(dense_offset(input, 0, leading), cell_count(input, 0, leading), key, key_type(bits),
-                        input.values);
-  }
+  const auto fill = [&](const Key& bucket, std::int64_t count) {
+    return fill_buckets(bucket, count, key, key_type(input, bits, count), input.values);
+  };
+  if (leading > 0) return fill(dense_offset(input, 0, leading), cell_count(input, 0, leading));
   const int bucket_bits = std::min(bits_for(input.values.size() / entries_per_bucket), key_bits(input, 0, 1));
-  Key high_bits;
-  high_bits.append(input.columns.front(), input.level_sizes.front());
+  Key high_bits = dense_offset(input, 0, 1);
   high_bits.coarsen(key_bits(input, 0, 1) - bucket_bits);
-  return fill_buckets(high_bits, std::int64_t{1} << bucket_bits, key, key_type(bits), input.values);
+  return fill(high_bits, std::int64_t{1} << bucket_bits);
 }
 
 /// Buckets that only served the sort become the root's one group.
@@ -76,12 +83,15 @@ template <class FromKey>
 Buffer decode(const PackInput& input, int level, const Buffer& keys, const FromKey& from_key) {
   const std::int64_t start = expression_start(input.format.level(level).expression, input.shape);
   Buffer column = Buffer::allocate(column_type(input, level), keys.size());
-  for_each_part(keys.size(), [&](Interval part) {
-    for_each_tile(part, [&](Interval tile) {
-      Tile values;
-      Indices(keys).load(tile, values);
-      for (std::int64_t k = 0; k < tile.size(); ++k) values[k] = from_key(values[k]) + start;
-      Indices(column).store(tile, values);
+  visit_key(column.type(), [&]<class Coordinate>(Coordinate) {
+    for_each_part(keys.size(), [&](Interval part) {
+      for_each_tile(part, [&](Interval tile) {
+        Tile<std::int64_t> scratch;
+        const std::int64_t* values = Indices(keys).load(tile, scratch.data());
+        Coordinate* decoded = elements<Coordinate>(column) + tile.begin;
+        for (std::int64_t k = 0; k < tile.size(); ++k)
+          decoded[k] = static_cast<Coordinate>(from_key(values[k]) + start);
+      });
     });
   });
   return column;
@@ -146,8 +156,8 @@ Buffer place_densely(const PackInput& input) {
   std::vector<bool> written(result.size());
   visit_opaque(result.type(), [&]<class Value>(Value) {
     for_each_tile({0, input.values.size()}, [&](Interval tile) {
-      Tile places;
-      offset.load(tile, places);
+      Tile<std::int64_t> scratch;
+      const std::int64_t* places = offset.load(tile, scratch.data());
       for (std::int64_t k = 0; k < tile.size(); ++k) {
         const Value& value = elements<Value>(input.values)[(tile.begin + k) * input.values.stride()];
         place_value(elements<Value>(result)[places[k]], value, written[places[k]], input.combine);

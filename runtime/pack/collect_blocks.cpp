@@ -14,13 +14,15 @@ Groups name_blocks(const Buckets& buckets, const Blocking& blocking, KeyType* na
   const KeyType* keys = elements<KeyType>(buckets.keys);
   Groups blocks = Groups::allocate(buckets.groups.count());
   for_each_bucket_range(buckets.groups, [&, offset_bits = blocking.offset_bits](Interval range) {
-    std::vector<std::int64_t> last_seen_in(blocking.name_count, -1);
+    std::vector<KeyType> last_seen_in(blocking.name_count, -1);
     for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
       const Interval group = buckets.groups[bucket];
       KeyType* end = names + group.begin;
       for (std::int64_t k = group.begin; k < group.end; ++k) {
-        *end = keys[k] >> offset_bits;
-        end += std::exchange(last_seen_in[*end], bucket) != bucket ? 1 : 0;
+        const KeyType name = keys[k] >> offset_bits;
+        if (last_seen_in[name] == bucket) continue;
+        last_seen_in[name] = static_cast<KeyType>(bucket);
+        *end++ = name;
       }
       std::sort(names + group.begin, end);
       blocks.starts()[bucket] = end - (names + group.begin);
@@ -36,6 +38,7 @@ Groups name_blocks(const Buckets& buckets, const Blocking& blocking, KeyType* na
 template <class KeyType, class Value>
 void fill_blocks(const Buckets& buckets, const Blocking& blocking, const KeyType* names, Combiner combine,
                  const Buckets& result) {
+  const bool overwrites = combine == combiner(buckets.values.type(), Duplicates::last);
   Value filler;
   std::memcpy(&filler, blocking.filler.data(), sizeof filler);
   for_each_bucket_range(buckets.groups, [&, offset_bits = blocking.offset_bits, size = blocking.size](Interval range) {
@@ -50,10 +53,19 @@ void fill_blocks(const Buckets& buckets, const Blocking& blocking, const KeyType
       Value* placed = elements<Value>(result.values) + (blocks.begin * size);
       std::copy_n(names + group.begin, blocks.size(), elements<KeyType>(result.keys) + blocks.begin);
       std::fill_n(placed, blocks.size() * size, filler);
-      written.assign(blocks.size() * size, 0);
       for (std::int64_t rank = 0; rank < blocks.size(); ++rank) block_starts[names[group.begin + rank]] = rank * size;
+      const auto place_of = [=, starts = block_starts.data()](std::int64_t k) {
+        return starts[keys[k] >> offset_bits] + (keys[k] & offset_mask);
+      };
+      if (overwrites) {
+        store_in_batches(
+            group, [=](std::int64_t k) { return std::pair(place_of(k), values[k]); },
+            [=](const auto& entry) { placed[entry.first] = entry.second; });
+        continue;
+      }
+      written.assign(blocks.size() * size, 0);
       for (std::int64_t k = group.begin; k < group.end; ++k) {
-        const std::int64_t place = block_starts[keys[k] >> offset_bits] + (keys[k] & offset_mask);
+        const std::int64_t place = place_of(k);
         place_value(placed[place], values[k], std::exchange(written[place], 1) != 0, combine);
       }
     }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <tuple>
 #include <utility>
 
 #include "runtime/pack/buckets.hpp"
@@ -7,102 +8,107 @@
 namespace tulle {
 namespace {
 
-std::int64_t key_of(const Key& key, std::int64_t entry) {
-  Tile values;
-  key.load({entry, entry + 1}, values);
-  return values[0];
-}
-
+template <class Index>
 bool ascends(const Key& bucket, std::int64_t count) {
+  const auto descends_within = [&](std::int64_t begin) {
+    const Interval tile{begin, std::min(begin + tile_size, count)};
+    Tile<Index> scratch;
+    const Index* buckets = bucket.load(tile, scratch.data());
+    Index signs = 0;
+    for (std::int64_t k = 1; k < tile.size(); ++k) signs |= buckets[k] - buckets[k - 1];
+    return signs < 0;
+  };
+  if (descends_within(0)) return false;
   std::atomic<bool> ascending = true;
   for_each_part(count, [&](Interval part) {
     // Tiles overlap by one entry.
     for (std::int64_t begin = part.begin; begin < part.end && ascending; begin += tile_size - 1) {
-      const Interval tile{begin, std::min(begin + tile_size, count)};
-      Tile buckets;
-      bucket.load(tile, buckets);
-      std::int64_t signs = 0;
-      for (std::int64_t k = 1; k < tile.size(); ++k) signs |= buckets[k] - buckets[k - 1];
-      if (signs < 0) ascending = false;
+      if (descends_within(begin)) ascending = false;
     }
   });
   return ascending;
 }
 
 /// Entries that already come bucket by bucket stay where they are.
+template <class Index>
 void mark_buckets(const Key& bucket, const Key& key, const Buckets& result) {
   const std::int64_t count = result.keys.size();
   std::int64_t* starts = result.groups.starts();
   for_each_part(count, [&](Interval part) {
-    std::int64_t latest = part.begin == 0 ? -1 : key_of(bucket, part.begin - 1);
+    Tile<Index> scratch;
+    std::int64_t latest = part.begin == 0 ? -1 : *bucket.load({part.begin - 1, part.begin}, scratch.data());
     for_each_tile(part, [&](Interval tile) {
-      Tile values;
-      bucket.load(tile, values);
+      const Index* buckets = bucket.load(tile, scratch.data());
+      std::int64_t current = latest;
       for (std::int64_t k = 0; k < tile.size(); ++k) {
-        while (latest < values[k]) starts[++latest] = tile.begin + k;
+        while (current < buckets[k]) starts[++current] = tile.begin + k;
       }
-      key.load(tile, values);
-      Indices(result.keys).store(tile, values);
+      latest = current;
+      std::copy_n(key.load(tile, scratch.data()), tile.size(), elements<Index>(result.keys) + tile.begin);
     });
     if (part.end == count) std::fill(starts + latest + 1, starts + result.groups.count() + 1, count);
   });
 }
 
-/// For each chunk of the entries, where its first entry of each bucket goes.
-template <class Cursor>
-std::vector<Buffer> count_buckets(const Key& bucket, const Groups& groups, std::int64_t count, int chunks) {
-  std::vector<Buffer> cursors(chunks);
+/// Finds, for each chunk of the entries, where its first entry of each bucket goes.
+template <class Index>
+void count_buckets(const Key& bucket, const Groups& groups, std::int64_t count, int chunks, Index* cursors) {
+  const std::int64_t bucket_count = groups.count();
   for_each_chunk(chunks, [&](int chunk) {
-    cursors[chunk] = Buffer::allocate(type_of<Cursor>(), groups.count());
-    auto* counts = elements<Cursor>(cursors[chunk]);
-    std::fill_n(counts, groups.count(), 0);
+    Index* counts = cursors + (chunk * bucket_count);
+    std::fill_n(counts, bucket_count, 0);
     for_each_tile(Interval{0, count}.part(chunk, chunks), [&](Interval tile) {
-      Tile buckets;
-      bucket.load(tile, buckets);
-      for (std::int64_t k = 0; k < tile.size(); ++k) ++counts[buckets[k]];
+      Tile<Index> scratch;
+      const Index* buckets = bucket.load(tile, scratch.data());
+      store_in_batches({0, tile.size()}, [=](std::int64_t k) { return buckets[k]; }, [=](Index at) { ++counts[at]; });
     });
   });
-  Cursor total = 0;
-  for (std::int64_t index = 0; index < groups.count(); ++index) {
-    groups.starts()[index] = total;
-    for (const Buffer& counts : cursors) total += std::exchange(elements<Cursor>(counts)[index], total);
+  std::int64_t* starts = groups.starts();
+  Index total = 0;
+  for (std::int64_t index = 0; index < bucket_count; ++index) {
+    starts[index] = total;
+    for (int chunk = 0; chunk < chunks; ++chunk) total += std::exchange(cursors[(chunk * bucket_count) + index], total);
   }
-  groups.starts()[groups.count()] = total;
-  return cursors;
+  starts[bucket_count] = total;
 }
 
-template <class KeyType, class Value>
-void place(const Tile& places, const Tile& keys, const Buffer& values, Interval tile, const Buckets& result) {
-  const std::int64_t stride = values.stride();
-  const Value* from = elements<Value>(values) + (tile.begin * stride);
-  auto* placed_keys = elements<KeyType>(result.keys);
+template <class Index, class Value>
+void scatter_part(const Key& bucket, const Key& key, const Buffer& values, Interval part, Index* next,
+                  const Buckets& result) {
+  auto* placed_keys = elements<Index>(result.keys);
   auto* placed_values = elements<Value>(result.values);
-  for (std::int64_t k = 0, size = tile.size(); k < size; ++k) {
-    placed_keys[places[k]] = static_cast<KeyType>(keys[k]);
-    placed_values[places[k]] = from[k * stride];
-  }
+  for_each_tile(part, [&](Interval tile) {
+    Tile<Index> places;
+    Tile<Index> scratch;
+    const Index* buckets = bucket.load(tile, places.data());
+    const Index* keys = key.load(tile, scratch.data());
+    const Value* from = elements<Value>(values) + tile.begin;
+    Index* place = places.data();
+    store_in_batches(
+        {0, tile.size()}, [=](std::int64_t k) { return std::pair(k, buckets[k]); },
+        [=](const auto& entry) { place[entry.first] = next[entry.second]++; });
+    store_in_batches(
+        {0, tile.size()}, [=](std::int64_t k) { return std::tuple(place[k], keys[k], from[k]); },
+        [=](const auto& entry) {
+          placed_keys[std::get<0>(entry)] = std::get<1>(entry);
+          placed_values[std::get<0>(entry)] = std::get<2>(entry);
+        });
+  });
 }
 
-template <class Cursor>
+template <class Index>
 void scatter(const Key& bucket, const Key& key, const Buffer& values, const Buckets& result) {
   const std::int64_t count = values.size();
+  const std::int64_t bucket_count = result.groups.count();
   // Each chunk counts every bucket, which must not cost more than its entries do.
-  const auto chunks =
-      static_cast<int>(std::clamp<std::int64_t>(2 * count / result.groups.count(), 1, chunk_count(count)));
-  const std::vector<Buffer> cursors = count_buckets<Cursor>(bucket, result.groups, count, chunks);
-  const auto place_tile = visit_key(result.keys.type(), [&]<class KeyType>(KeyType) {
-    return visit_opaque(values.type(), []<class Value>(Value) { return &place<KeyType, Value>; });
-  });
+  const auto chunks = static_cast<int>(std::clamp<std::int64_t>(2 * count / bucket_count, 1, chunk_count(count)));
+  const Buffer cursors = Buffer::allocate(type_of<Index>(), chunks * bucket_count);
+  count_buckets(bucket, result.groups, count, chunks, elements<Index>(cursors));
+  const auto scatter_values =
+      visit_opaque(values.type(), []<class Value>(Value) { return &scatter_part<Index, Value>; });
   for_each_chunk(chunks, [&](int chunk) {
-    auto* next = elements<Cursor>(cursors[chunk]);
-    for_each_tile(Interval{0, count}.part(chunk, chunks), [&](Interval tile) {
-      Tile places;
-      Tile keys;
-      bucket.load(tile, places);
-      key.load(tile, keys);
-      for (std::int64_t k = 0; k < tile.size(); ++k) places[k] = next[places[k]]++;
-      place_tile(places, keys, values, tile, result);
-    });
+    scatter_values(bucket, key, values, Interval{0, count}.part(chunk, chunks),
+                   elements<Index>(cursors) + (chunk * bucket_count), result);
   });
 }
 
@@ -110,15 +116,16 @@ void scatter(const Key& bucket, const Key& key, const Buffer& values, const Buck
 
 Buckets fill_buckets(const Key& bucket, std::int64_t bucket_count, const Key& key, Type key_type,
                      const Buffer& values) {
-  Buckets result{Groups::allocate(bucket_count), Buffer::allocate(key_type, values.size())};
-  if (ascends(bucket, values.size())) {
-    mark_buckets(bucket, key, result);
-    result.values = adjacent(values);
-    result.shares_values = result.values.data() == values.data();
-  } else {
-    result.values = Buffer::allocate(values.type(), values.size());
-    visit_key(index_type(values.size()), [&]<class Cursor>(Cursor) { scatter<Cursor>(bucket, key, values, result); });
-  }
+  Buckets result{Groups::allocate(bucket_count), Buffer::allocate(key_type, values.size()), adjacent(values)};
+  visit_key(key_type, [&]<class Index>(Index) {
+    if (ascends<Index>(bucket, values.size())) {
+      mark_buckets<Index>(bucket, key, result);
+      result.shares_values = result.values.data() == values.data();
+    } else {
+      const Buffer unsorted = std::exchange(result.values, Buffer::allocate(values.type(), values.size()));
+      scatter<Index>(bucket, key, unsorted, result);
+    }
+  });
   return result;
 }
 

@@ -10,28 +10,29 @@
 namespace tulle {
 namespace {
 
-/// Replaces each value by its quotient or its remainder.
-void divide(std::span<std::int64_t> values, std::int64_t divisor, bool keeps_quotient, bool fits_32_bits) {
+/// Writes each value's quotient, or its remainder.
+template <class Index>
+void divide(const Index* values, std::span<Index> results, std::uint64_t divisor, bool keeps_quotient) {
+  using Unsigned = std::make_unsigned_t<Index>;
   const auto apply = [&](const auto& quotient_of) {
-    if (keeps_quotient) {
-      for (std::int64_t& value : values) value = quotient_of(value);
-    } else {
-      for (std::int64_t& value : values) value -= quotient_of(value) * divisor;
+    const auto multiplier = static_cast<Unsigned>(divisor);
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      const Unsigned value = values[k];
+      const Unsigned quotient = quotient_of(value);
+      results[k] = static_cast<Index>(keeps_quotient ? quotient : value - (quotient * multiplier));
     }
   };
-  const auto unsigned_divisor = static_cast<std::uint64_t>(divisor);
-  if (std::has_single_bit(unsigned_divisor)) {
-    const int shift = std::countr_zero(unsigned_divisor);
-    const auto mask = keeps_quotient ? ~std::uint64_t{0} : unsigned_divisor - 1;
-    for (std::int64_t& value : values) {
-      value = static_cast<std::int64_t>((static_cast<std::uint64_t>(value) & mask) >> (keeps_quotient ? shift : 0));
-    }
-  } else if (fits_32_bits) {
+  if (std::has_single_bit(divisor)) {
+    const int shift = keeps_quotient ? std::countr_zero(divisor) : 0;
+    const auto mask = static_cast<Index>(keeps_quotient ? ~std::uint64_t{0} : divisor - 1);
+    for (std::size_t k = 0; k < results.size(); ++k)
+      results[k] = static_cast<Index>(Unsigned(values[k] & mask) >> shift);
+  } else if constexpr (sizeof(Index) == sizeof(std::uint32_t)) {
     // Multiplying by the rounded-up reciprocal is exact for 32-bit numbers, and much faster than dividing.
-    const __uint128_t reciprocal = (~std::uint64_t{0} / unsigned_divisor) + 1;
-    apply([&](std::uint64_t value) { return static_cast<std::int64_t>((reciprocal * value) >> 64); });
+    const __uint128_t reciprocal = (~std::uint64_t{0} / divisor) + 1;
+    apply([&](Unsigned value) { return static_cast<Unsigned>((reciprocal * value) >> 64); });
   } else {
-    apply([&](std::int64_t value) { return value / divisor; });
+    apply([&](Unsigned value) { return value / divisor; });
   }
 }
 
@@ -40,20 +41,21 @@ void divide(std::span<std::int64_t> values, std::int64_t divisor, bool keeps_quo
 LevelColumn::LevelColumn(const LevelExpression& expression, const Shape& shape, std::span<const Buffer> columns)
     : expression_(expression),
       start_(expression_start(expression, shape)),
-      fits_32_bits_(index_type(std::max(shape[expression.dimension], expression.block)) == i32),
       first_(expression.kind == ExpressionKind::slot ? columns.back() : columns[expression.dimension]),
       subtracted_(columns[expression.subtracted]) {}
 
-void LevelColumn::load(Interval tile, Tile& values) const {
-  first_.load(tile, values);
+template <class Index>
+const Index* LevelColumn::load(Interval tile, Index* scratch) const {
+  const Index* values = first_.load(tile, scratch);
   if (expression_.block > 0) {
-    divide(std::span(values).first(tile.size()), expression_.block, expression_.kind == ExpressionKind::floordiv,
-           fits_32_bits_);
-  } else if (expression_.kind == ExpressionKind::difference) {
-    Tile subtracted;
-    subtracted_.load(tile, subtracted);
-    for (std::int64_t k = 0; k < tile.size(); ++k) values[k] -= subtracted[k] + start_;
+    divide(values, std::span(scratch, tile.size()), expression_.block, expression_.kind == ExpressionKind::floordiv);
+    return scratch;
   }
+  if (expression_.kind != ExpressionKind::difference) return values;
+  Tile<Index> other;
+  const Index* subtracted = subtracted_.load(tile, other.data());
+  for (std::int64_t k = 0; k < tile.size(); ++k) scratch[k] = values[k] - subtracted[k] - static_cast<Index>(start_);
+  return scratch;
 }
 
 void Key::append(const Key& low, std::int64_t radix) {
@@ -61,27 +63,28 @@ void Key::append(const Key& low, std::int64_t radix) {
   digits_.insert(digits_.end(), low.digits_.begin(), low.digits_.end());
 }
 
-void Key::load(Interval tile, Tile& values) const {
-  const std::span<std::int64_t> used = std::span(values).first(tile.size());
-  if (digits_.empty()) {
-    std::ranges::fill(used, 0);
-    return;
-  }
-  digits_.back().column.load(tile, values);
-  for (const auto& [column, weight] : std::span(digits_).first(digits_.size() - 1)) {
-    Tile digits;
-    column.load(tile, digits);
-    if (std::has_single_bit(static_cast<std::uint64_t>(weight))) {
-      const int shift = std::countr_zero(static_cast<std::uint64_t>(weight));
-      for (std::size_t k = 0; k < used.size(); ++k) used[k] += digits[k] << shift;
+template <class Index>
+const Index* Key::load(Interval tile, Index* scratch) const {
+  const std::int64_t size = tile.size();
+  if (digits_.empty()) return std::fill_n(scratch, size, 0) - size;
+  const Index* sum = digits_.back().column.load(tile, scratch);
+  for (const Digit& digit : std::span(digits_).first(digits_.size() - 1)) {
+    Tile<Index> other;
+    const Index* digits = digit.column.load(tile, other.data());
+    const auto weight = static_cast<std::make_unsigned_t<Index>>(digit.weight);
+    if (std::has_single_bit(weight)) {
+      for (std::int64_t k = 0; k < size; ++k) scratch[k] = sum[k] + (digits[k] << std::countr_zero(weight));
     } else {
-      for (std::size_t k = 0; k < used.size(); ++k) used[k] += digits[k] * weight;
+      for (std::int64_t k = 0; k < size; ++k) scratch[k] = sum[k] + static_cast<Index>(digits[k] * weight);
     }
+    sum = scratch;
   }
-  if (dropped_bits_ == 0) return;
-  for (std::int64_t& value : used)
-    value = static_cast<std::int64_t>(static_cast<std::uint64_t>(value) >> dropped_bits_);
+  if (dropped_bits_ == 0) return sum;
+  for (std::int64_t k = 0, bits = dropped_bits_; k < size; ++k) scratch[k] = sum[k] >> bits;
+  return scratch;
 }
+template const std::int32_t* Key::load(Interval, std::int32_t*) const;
+template const std::int64_t* Key::load(Interval, std::int64_t*) const;
 
 Ranking rank_tuples(std::span<const Buffer> columns, std::int64_t count) {
   const std::vector<Indices> tuples(columns.begin(), columns.end());
@@ -105,9 +108,8 @@ Ranking rank_tuples(std::span<const Buffer> columns, std::int64_t count) {
 Buffer materialise(const LevelColumn& column, std::int64_t count) {
   Buffer result = Buffer::allocate(i64, count);
   for_each_tile({0, count}, [&](Interval tile) {
-    Tile values;
-    column.load(tile, values);
-    Indices(result).store(tile, values);
+    Tile<std::int64_t> scratch;
+    std::copy_n(column.load(tile, scratch.data()), tile.size(), elements<std::int64_t>(result) + tile.begin);
   });
   return result;
 }

@@ -16,12 +16,13 @@ class LevelColumn {
  public:
   /// For a slot, `columns` has the slots after the dimensions.
   LevelColumn(const LevelExpression& expression, const Shape& shape, std::span<const Buffer> columns);
-  void load(Interval tile, Tile& values) const;
+  /// As `Indices::load`.
+  template <class Index>
+  const Index* load(Interval tile, Index* scratch) const;
 
  private:
   LevelExpression expression_;
   std::int64_t start_;
-  bool fits_32_bits_;
   Indices first_;
   Indices subtracted_;
 };
@@ -37,7 +38,9 @@ class Key {
   void append(const Key& low, std::int64_t radix);
   /// Drops that many low bits from the number.
   void coarsen(int bits) { dropped_bits_ = bits; }
-  void load(Interval tile, Tile& values) const;
+  /// As `Indices::load`.
+  template <class Index>
+  const Index* load(Interval tile, Index* scratch) const;
 
  private:
   struct Digit {

@@ -49,6 +49,8 @@ Storage repack(const Storage& storage, const Format& format, Duplicates duplicat
   if (is_unbatched(storage.format, ordered)) {
     if (std::optional<Storage> joined = join_batches(storage, ordered)) return std::move(*joined);
   }
+  // Distinct entries may overwrite their places, which spares the search for those that are taken.
+  if (!allows_duplicates(storage.format)) duplicates = Duplicates::last;
   return pack_checked(storage.shape, unpack(storage), ordered, duplicates, storage.format.implicit_value());
 }
 

@@ -38,11 +38,10 @@ bool same_integers(const Buffer& a, const Buffer& b) {
   if (a.data() == b.data() && a.stride() == b.stride() && a.type() == b.type()) return true;
   bool same = true;
   for_each_tile({0, a.size()}, [&](Interval tile) {
-    Tile left;
-    Tile right;
-    Indices(a).load(tile, left);
-    Indices(b).load(tile, right);
-    same = same && std::equal(left.begin(), left.begin() + tile.size(), right.begin());
+    Tile<std::int64_t> left;
+    Tile<std::int64_t> right;
+    const std::int64_t* first = Indices(a).load(tile, left.data());
+    same = same && std::equal(first, first + tile.size(), Indices(b).load(tile, right.data()));
   });
   return same;
 }

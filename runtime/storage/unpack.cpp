@@ -29,6 +29,30 @@ Entries unpack_one_by_one(const Storage& storage) {
   return entries;
 }
 
+/// The fast path for the rows of a matrix. Writing past a short row, into those after it, spares a branch on its
+/// length.
+template <class T>
+void expand_rows(const LevelView& rows, const LevelView& columns, Interval part, T* column) {
+  constexpr std::int64_t burst = 8;
+  const std::int64_t limit = columns.positions[part.end];
+  for_each_tile(part, [&](Interval tile) {
+    Tile<std::int64_t> scratch;
+    const std::int64_t* ends = columns.positions.load({tile.begin + 1, tile.end + 1}, scratch.data());
+    std::int64_t at = columns.positions[tile.begin];
+    for (std::int64_t k = 0; k < tile.size(); at = ends[k++]) {
+      const auto row = static_cast<T>(rows.coordinate({}, tile.begin + k));
+      if (ends[k] + burst > limit) {
+        std::fill(column + at, column + ends[k], row);
+        continue;
+      }
+      do {
+        std::fill_n(column + at, burst, row);
+        at += burst;
+      } while (at < ends[k]);
+    }
+  });
+}
+
 /// Writes the coordinates that `level` implies or shares for each position of the last level.
 template <class T>
 void expand_level(const Storage& storage, int level, T* column) {
@@ -37,6 +61,9 @@ void expand_level(const Storage& storage, int level, T* column) {
     Walker walker(storage);
     const int last = walker.last_run();
     const Interval roots = walker.root().part(chunk, chunks);
+    if (level == 0 && last == 1 && traits(storage.format.level(last).kind).has_positions) {
+      return expand_rows(walker.levels()[0], walker.levels()[1], roots, column);
+    }
     walker.for_each_fiber(last, roots, [&](Interval fiber) {
       if (level < last) {
         std::fill(column + fiber.begin, column + fiber.end, static_cast<T>(walker.path()[level]));

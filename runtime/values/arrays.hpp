@@ -23,19 +23,19 @@ T* elements(const Buffer& buffer) {
 }
 
 /// A value of any type of that size. Code that only moves values is instantiated for five sizes, not fifteen types.
-template <std::size_t Size>
-struct [[gnu::may_alias]] Opaque {
-  std::byte bytes[Size];
+template <class Bits>
+struct [[gnu::may_alias, gnu::packed]] Opaque {
+  Bits bits;
 };
 
 template <class Visitor>
 decltype(auto) visit_opaque(Type type, const Visitor& visitor) {
   switch (size_of(type)) {
-    case 1: return visitor(Opaque<1>{});
-    case 2: return visitor(Opaque<2>{});
-    case 4: return visitor(Opaque<4>{});
-    case 8: return visitor(Opaque<8>{});
-    default: return visitor(Opaque<16>{});
+    case 1: return visitor(Opaque<std::uint8_t>{});
+    case 2: return visitor(Opaque<std::uint16_t>{});
+    case 4: return visitor(Opaque<std::uint32_t>{});
+    case 8: return visitor(Opaque<std::uint64_t>{});
+    default: return visitor(Opaque<__uint128_t>{});
   }
 }
 

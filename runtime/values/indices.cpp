@@ -7,19 +7,17 @@
 
 namespace tulle {
 
-void Indices::load(Interval tile, Tile& values) const {
+template <class Index>
+const Index* Indices::load(Interval tile, Index* scratch) const {
+  if (type_ == type_of<Index>() && stride_ == 1) return static_cast<const Index*>(data_) + tile.begin;
   visit_integer(type_, [&, stride = stride_]<class T>(T) {
     const T* from = static_cast<const T*>(data_) + (tile.begin * stride);
-    for (std::int64_t k = 0, size = tile.size(); k < size; ++k) values[k] = std::int64_t{from[k * stride]};
+    for (std::int64_t k = 0, size = tile.size(); k < size; ++k) scratch[k] = static_cast<Index>(from[k * stride]);
   });
+  return scratch;
 }
-
-void Indices::store(Interval tile, const Tile& values) const {
-  visit_integer(type_, [&, stride = stride_]<class T>(T) {
-    T* to = static_cast<T*>(data_) + (tile.begin * stride);
-    for (std::int64_t k = 0, size = tile.size(); k < size; ++k) to[k * stride] = static_cast<T>(values[k]);
-  });
-}
+template const std::int32_t* Indices::load(Interval, std::int32_t*) const;
+template const std::int64_t* Indices::load(Interval, std::int64_t*) const;
 
 Bounds bounds_of(const Buffer& integers) {
   const int chunks = chunk_count(integers.size());

@@ -10,7 +10,8 @@
 
 namespace tulle {
 
-using Tile = std::array<std::int64_t, tile_size>;
+template <class Index>
+using Tile = std::array<Index, tile_size>;
 
 /// Calls `visitor` with a zero of the integer type `type`.
 template <class Visitor>
@@ -43,8 +44,9 @@ class Indices {
     visit_integer(type_, [&]<class T>(T) { static_cast<T*>(data_)[index * stride_] = static_cast<T>(value); });
   }
 
-  void load(Interval tile, Tile& values) const;
-  void store(Interval tile, const Tile& values) const;
+  /// The elements of `tile`: in place if they are adjacent `Index`es, or else converted into `scratch`.
+  template <class Index>
+  const Index* load(Interval tile, Index* scratch) const;
 
  private:
   void* data_ = nullptr;
