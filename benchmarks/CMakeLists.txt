@@ -2,9 +2,9 @@ set(TULLE_PEERS "" CACHE PATH "A prefix that holds any of MKL, GraphBLAS and Eig
 set(TULLE_PEER_PYTHON "" CACHE FILEPATH "A Python with SciPy and PyTorch")
 
 find_package(CLI11 REQUIRED)
-find_path(MKL_INCLUDE mkl_spblas.h HINTS ${TULLE_PEERS}/include)
-find_path(EIGEN_INCLUDE Eigen/SparseCore HINTS ${TULLE_PEERS}/include PATH_SUFFIXES eigen3)
-find_path(GRAPHBLAS_INCLUDE GraphBLAS.h HINTS ${TULLE_PEERS}/include PATH_SUFFIXES suitesparse)
+find_path(MKL_INCLUDE mkl_spblas.h HINTS ${TULLE_PEERS}/include NO_CACHE)
+find_path(EIGEN_INCLUDE Eigen/SparseCore HINTS ${TULLE_PEERS}/include PATH_SUFFIXES eigen3 NO_CACHE)
+find_path(GRAPHBLAS_INCLUDE GraphBLAS.h HINTS ${TULLE_PEERS}/include PATH_SUFFIXES suitesparse NO_CACHE)
 
 add_executable(tulle-bench inputs.cpp main.cpp measure.cpp report.cpp rows.cpp sides.cpp
   peers/dense_loops.cpp peers/sparse_loops.cpp peers/tensor_loops.cpp peers/system_compiler.cpp)
@@ -27,7 +27,7 @@ function(add_peer name include)
     target_include_directories(tulle-bench SYSTEM PRIVATE ${include})
   endif()
   foreach(library IN LISTS ARGN)
-    find_library(${library}_LIBRARY ${library} HINTS ${TULLE_PEERS}/lib REQUIRED)
+    find_library(${library}_LIBRARY ${library} HINTS ${TULLE_PEERS}/lib REQUIRED NO_CACHE)
     target_link_libraries(tulle-bench PRIVATE -Wl,--no-as-needed,${${library}_LIBRARY})
   endforeach()
 endfunction()
