@@ -114,6 +114,10 @@ bool Cell::admits(Value actual) const {
 
 Cell stored_as(Cell cell, Type type) {
   if (!cell.certain) return cell;
+  // A 64-bit integer would lose digits in the `double` below.
+  const bool fits = is_integer(type) && cell.error == 0 && std::abs(cell.value) < 0x1p64L &&
+                    wrapped(static_cast<Wide>(cell.value.real()), type).value == cell.value;
+  if (fits) return Cell::exactly(cell.value, cell.presence);
   const auto convert = [&](Value value) { return value_of(Scalar(std::complex<double>(value)).cast(type)); };
   const Value converted = convert(cell.value);
   if (type == boolean || is_integer(type)) {
