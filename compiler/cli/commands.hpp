@@ -15,7 +15,11 @@ struct RunOptions {
 };
 void run(const Request& request, const RunOptions& options);
 
-void explain(const Request& request, bool as_json);
+struct Explanation {
+  bool as_json = false;
+  bool as_source = false;
+};
+void explain(const Request& request, Explanation form);
 
 struct EmitOptions {
   std::string name = "kernel";

@@ -68,7 +68,7 @@ struct Settings {
   Request request;
   RunOptions run;
   EmitOptions emit;
-  bool as_json = false;
+  Explanation explanation;
   Source source;
   std::filesystem::path destination;
 };
@@ -83,8 +83,11 @@ void add_program_commands(CLI::App& app, Settings& settings) {
 
   CLI::App& explainer =
       add_program_command(app, "explain", "Show the sums, loops, conversions and temporaries", request);
-  explainer.add_flag("--json", settings.as_json, "Print the plan in the form that --plan reads");
-  explainer.callback([&] { explain(request, settings.as_json); });
+  CLI::Option* json =
+      explainer.add_flag("--json", settings.explanation.as_json, "Print the plan in the form that --plan reads");
+  explainer.add_flag("--source", settings.explanation.as_source, "Print the code that run would compile")
+      ->excludes(json);
+  explainer.callback([&] { explain(request, settings.explanation); });
 
   CLI::App& emitter = add_program_command(app, "emit", "Write the kernel as C++ that needs no JIT", request);
   emitter.add_option("--name", settings.emit.name, "The name of the kernel and its files")->capture_default_str();

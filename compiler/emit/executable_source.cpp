@@ -81,8 +81,8 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
   if (const auto& value = step.background)
     set("background", fmt::format("Scalar::parse({}).cast({})", literal(to_string(*value)), literal(value->type())));
   if (const auto& split = step.split) {
-    set("split", fmt::format("Executable::Split{{{}, {}, {}, {}, {}}}", split->index, split->block, split->reduces,
-                             split->guide_slot, split->guide_level));
+    set("split", fmt::format("Executable::Split{{{}, {}, {}, {}, {}, {}}}", split->index, split->block, split->reduces,
+                             split->guide_slot, split->guide_level, split->by_position));
   }
   set("work_per_entry", fmt::format("{:.3g}", std::min(step.work_per_entry, 1e30)));
   if (step.source_format) set("source_format", literal(*step.source_format));

@@ -35,13 +35,17 @@ class Walker {
   }
   const plan::Access& access() const { return *visit_.access; }
   How how() const { return visit_.how; }
-  bool is_unique() const { return access().level(visit_.level).unique; }
+  bool is_unique() const { return !visit_.finds_runs(); }
   const Range& fiber() const { return fiber_; }
   Expr coordinate(const Expr& at) const { return level_->coordinate(fiber_, at); }
 
-  /// The positions whose coordinates lie in `chunk`.
+  /// The positions whose coordinates lie in `chunk`; for a scanned operand, those that lie in it themselves.
   Range within(const std::optional<Range>& chunk) const {
     if (!chunk) return fiber_;
+    if (access().is_scanned) {
+      return {code_.let_index(name("first"), ir::apply(ir::Op::max, {fiber_.begin, chunk->begin})),
+              code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
+    }
     return {code_.let_index(name("first"), level_->search(fiber_, chunk->begin)),
             code_.let_index(name("last"), level_->search(fiber_, chunk->end))};
   }

@@ -10,6 +10,7 @@
 #include "compiler/ir/vectorise.hpp"
 #include "compiler/lower/nest.hpp"
 #include "compiler/plan/assembly.hpp"
+#include "compiler/plan/cost.hpp"
 #include "compiler/plan/explain.hpp"
 
 namespace tulle::lower {
@@ -100,7 +101,7 @@ class PlanLowerer {
       entries += operand->entries();
       if (is_overwritable(*operand, nest)) step.overwritable.push_back(slot_of(operand));
     }
-    step.work_per_entry = planned.cost / entries;
+    step.work_per_entry = (planned.cost - plan::cost_of_a_step) / entries;
 
     Arguments arguments(slots_, *planned.result);
     plan::for_each_loop(nest, [&](const plan::Loop& loop) {
@@ -123,8 +124,12 @@ class PlanLowerer {
   }
 
   Executable::Split lower_split(const plan::Parallel& parallel) const {
-    return {parallel.variable.index.extent, parallel.variable.is_whole() ? 1 : parallel.variable.block,
-            parallel.reduces, parallel.guide ? slot_of(parallel.guide->operand) : -1, parallel.guide_level};
+    return {parallel.variable.index.extent,
+            parallel.variable.is_whole() ? 1 : parallel.variable.block,
+            parallel.reduces,
+            parallel.guide ? slot_of(parallel.guide->operand) : -1,
+            parallel.guide_level,
+            parallel.by_position};
   }
 
   void add_function(kernel::Function Step::* job, const std::string& hint, std::string comment, ir::Block body) {

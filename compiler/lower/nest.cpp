@@ -65,10 +65,8 @@ class NestEmitter {
 
   void open_loop(const Descent& descent, int depth, const Scope& scope) {
     const plan::Loop& loop = descent.loops[depth];
-    const bool is_cut = nest_.parallel && nest_.parallel->variable == loop.variable;
     const bool is_last = depth + 1 == std::ssize(descent.loops);
-    const LoopSite site{loop, scope, is_cut ? std::optional(chunk_range()) : std::nullopt,
-                        is_last && loop.reductions.empty()};
+    const LoopSite site{loop, scope, range_of(loop, *descent.term), is_last && loop.reductions.empty()};
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
     emit_loop(site, *descent.term, output_, [&](const Scope& inside) {
       const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
@@ -77,6 +75,16 @@ class NestEmitter {
       else
         rest();
     });
+  }
+
+  std::optional<Range> range_of(const plan::Loop& loop, const Term& term) {
+    if (nest_.parallel && nest_.parallel->variable == loop.variable) return chunk_range();
+    // If every trip finds the same entries, and adds none of its own to the result, one is enough to count them.
+    const plan::Index& index = loop.variable.index;
+    const bool decides =
+        plan::contains(term.support->indices, index) || plan::contains(nest_.result->pattern_indices, index);
+    if (pass_ != Pass::count || decides || nest_.write == plan::Write::collected) return std::nullopt;
+    return Range{0, ir::min(1, output_.arguments.size(loop.variable))};
   }
 
   void where_present(const Descent& descent, Scope scope, const InScope& body) {

@@ -20,6 +20,7 @@ AccessPtr make_access(OperandPtr operand, Indices indices) {
         {access.indices[level.expression.dimension], level.expression.kind, level.expression.block});
     if (!traits(level.kind).full) access.sparse_depth = access.level_count();
   }
+  access.is_scanned = !is_walkable(format);
   if (follows_dimensions(format)) {
     access.pattern_indices = indices_of(std::span(access.variables).first(access.sparse_depth));
   } else {
@@ -35,14 +36,18 @@ bool follows_dimensions(const Format& format) {
   });
 }
 
+bool is_readable(const Format& format) {
+  const auto restarts = [](const Level& level) { return traits(level.kind).restarts; };
+  return follows_dimensions(format) && (format.is_dense() || std::ranges::none_of(format.levels(), restarts));
+}
+
 bool is_walkable(const Format& format) {
   for (int number = 0; number < format.level_count(); ++number) {
     const Level& level = format.level(number);
     const bool run_continues = number + 1 < format.level_count() && traits(format.level(number + 1).kind).shares_parent;
-    const bool restarts = traits(level.kind).restarts && !format.is_dense();
-    if (!level.ordered || (!level.unique && !run_continues) || restarts) return false;
+    if (!level.ordered || (!level.unique && !run_continues)) return false;
   }
-  return follows_dimensions(format);
+  return is_readable(format);
 }
 
 bool is_array(const Format& format) { return format.is_dense() && is_walkable(format) && !format.explicit_value(); }

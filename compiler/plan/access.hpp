@@ -53,6 +53,8 @@ struct Access {
   int sparse_depth = 0;     ///< The levels from here on are full.
   Indices pattern_indices;  ///< Those that decide whether an entry is stored.
 
+  bool is_scanned = false;  ///< Its format is not walkable; see scanning.hpp.
+
   const Level& level(int number) const { return operand->format().level(number); }
   const LevelTraits& kind(int number) const { return traits(level(number).kind); }
   int level_count() const { return static_cast<int>(variables.size()); }
@@ -63,7 +65,9 @@ AccessPtr make_access(OperandPtr operand, Indices indices);
 
 /// Whether every level follows one dimension, as a slot or a diagonal does not.
 bool follows_dimensions(const Format& format);
-/// Whether loops can walk the levels in order, meeting each coordinate once. Other formats are converted first.
+/// Whether generated code can read the levels at all. Other formats are converted first.
+bool is_readable(const Format& format);
+/// Whether loops can also walk the levels in order, meeting each coordinate once.
 bool is_walkable(const Format& format);
 /// Whether every cell has a value at a computed position.
 bool is_array(const Format& format);

@@ -120,11 +120,25 @@ class Arranger {
     Indices innermost_first = chain.indices;
     std::ranges::sort(innermost_first, std::greater{}, [&](const Index& index) { return first_loop(index); });
     for (const Index& index : innermost_first) {
-      const TermPtr reduction = chain.reduction({index});
-      const auto comes_later = [&](const Index& needed) { return last_loop(needed) > first_loop(index); };
-      if (!may_leave || std::ranges::none_of(reduction->free, comes_later)) chain.eliminate({index}, reduction);
+      if (!contains(chain.indices, index)) continue;
+      // Loops over blocks can interleave two indices, which then sink together.
+      Indices group = {index};
+      Indices later = may_leave ? needed_too_late(chain, group) : Indices{};
+      for (; !later.empty() && without(later, chain.indices).empty(); later = needed_too_late(chain, group))
+        extend(group, later);
+      if (later.empty()) chain.eliminate(group, chain.reduction(group));
     }
     return Chain::product(chain.factors);
+  }
+
+  /// The free indices of the reduction over `group` that are not known when its first loop starts.
+  Indices needed_too_late(const Chain& chain, const Indices& group) const {
+    const std::ptrdiff_t start =
+        first_loop(std::ranges::min(group, {}, [&](const Index& index) { return first_loop(index); }));
+    Indices needed;
+    for (const TermPtr& factor : chain.users(group)) extend(needed, without(factor->free, group));
+    std::erase_if(needed, [&](const Index& index) { return last_loop(index) < start; });
+    return needed;
   }
 
   std::ptrdiff_t first_loop(const Index& index) const {

@@ -61,7 +61,7 @@ const Visit* digestible_visit(const Nest& nest, const Profile& profile) {
   const LevelTraits& kind = driver.access->kind(driver.level);
   const bool is_long =
       profile.density(*driver.access, driver.level) * profile.size(loop.variable) >= min_digested_fiber;
-  return kind.has_positions && kind.appendable && is_long ? &driver : nullptr;
+  return !driver.access->is_scanned && kind.has_positions && kind.appendable && is_long ? &driver : nullptr;
 }
 
 bool delimits_every_fiber(const Nest& nest) {

@@ -26,8 +26,9 @@ bool is_concordant(const Access& access, const Variables& nesting) {
 
 std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Variables& nesting, const Profile& profile) {
   const Operand& operand = *access->operand;
-  const bool is_required = !is_walkable(operand.format());
-  if (!is_required && is_concordant(*access, nesting)) return std::nullopt;
+  const bool suits_the_loops = is_readable(operand.format()) && is_concordant(*access, nesting);
+  if (suits_the_loops && !access->is_scanned) return std::nullopt;
+  const bool is_required = access->is_scanned && !suits_the_loops;
   Variables levels = nesting;
   std::erase_if(levels, [&](const Variable& variable) { return !contains(access->pattern_indices, variable.index); });
   const int sparse_depth = static_cast<int>(levels.size());

@@ -12,7 +12,7 @@ namespace tulle::plan {
 struct Conversion {
   AccessPtr access;
   Format format;
-  bool is_required = false;  ///< Otherwise the loops can search or stride through the operand as it is.
+  bool is_required = false;  ///< Otherwise the loops may be able to search, scan or stride through it.
 };
 
 /// One for each access of `body` that loops in this order would not walk well.

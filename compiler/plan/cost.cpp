@@ -8,7 +8,6 @@ namespace tulle::plan {
 namespace {
 
 namespace price {
-constexpr double step = 200;
 constexpr double dense_loop = 1;
 constexpr double sparse_loop = 5;  // Its exit is hard to predict.
 constexpr double trip = 0.5;
@@ -22,10 +21,11 @@ constexpr double strided_value = 3;
 constexpr double lane_reduction = 3;
 constexpr double painted_cell = 0.25;
 constexpr double appended_entry = 4;
-constexpr double workspace_update = 3;
-constexpr double drained_entry = 8;
+constexpr double workspace_update = 1.5;
+constexpr double drained_entry = 5;
 constexpr double repacked_entry = 20;
 constexpr double counting_factor = 1.6;
+constexpr double sweep_factor = 1.4;
 constexpr double serial_factor = 1.5;
 }  // namespace price
 
@@ -34,6 +34,8 @@ struct Flow {
   double runs = 1;
   double vectors = 1;  ///< In the enclosing tile.
   const Variable* tiled = nullptr;
+  bool is_repeated_by_tiles = false;
+  int depth_in_tile = 0;
   std::map<std::string, double> presence;
 
   double& presence_of(const Access& access) { return presence.try_emplace(access.key, 1).first->second; }
@@ -62,11 +64,13 @@ class Estimator {
   /// Gives the flow at the innermost body.
   Flow add(const std::vector<Loop>& loops, const Term& body, Flow flow) {
     for (const Loop& loop : loops) {
-      total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
+      const bool is_unrolled = loop.unroll > 1 && loop.variable.part == Variable::Part::mod;
+      if (!is_unrolled) total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
+      if (flow.is_repeated_by_tiles && ++flow.depth_in_tile == 2) is_swept_again = true;
       const double coordinates = flow.runs * iterations(loop, body.type, flow);
       visit(loop, true, flow);
       const double trips = loop.is_driven() ? std::max(coordinates * flow.chance(*body.support), 1.0) : coordinates;
-      total += trips * trip_price(loop);
+      total += trips * (trip_price(loop) - (is_unrolled ? price::trip : 0));
       visit(loop, false, flow);
       // However unlikely a place is, it may be reached once: a huge dense loop must never look cheap.
       flow.runs = std::max(coordinates * assume(*body.support, flow), 1.0);
@@ -87,6 +91,7 @@ class Estimator {
   }
 
   double total = 0;
+  bool is_swept_again = false;  ///< Each tile has whole rows of the operands pass through the cache again.
 
  private:
   double iterations(const Loop& loop, Type type, Flow& flow) const {
@@ -94,6 +99,7 @@ class Estimator {
     if (!loop.tile) return size;
     const double tiles = loop.tile->width > 0 ? std::ceil(size / loop.tile->width) : 1;
     flow.tiled = &loop.variable;
+    flow.is_repeated_by_tiles = tiles > 1;
     flow.vectors = std::ceil(size * static_cast<double>(size_of(type)) / profile_.vector_bytes / tiles);
     return tiles;
   }
@@ -133,6 +139,14 @@ class Estimator {
   const Profile& profile_;
 };
 
+/// Whether the cells being accumulated stay the same throughout the innermost loop that is not unrolled.
+bool stays_in_registers(const Nest& nest) {
+  const auto is_rolled = [](const Loop& loop) { return !loop.fills_block || loop.unroll == 1 || loop.is_driven(); };
+  const auto rolled = std::ranges::find_if(nest.loops.rbegin(), nest.loops.rend(), is_rolled);
+  return rolled != nest.loops.rend() && nest.write == Write::located &&
+         !contains(nest.result->indices, rolled->variable.index);
+}
+
 double positions_of(const Operand& operand) { return operand.counts.empty() ? 1 : std::ranges::max(operand.counts); }
 
 }  // namespace
@@ -142,8 +156,9 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   estimator.add(nest.prologue, {});
   const Flow flow = estimator.add(nest.loops, *nest.body, {});
   const double cells = positions_of(*nest.result->operand);
-  double cost = estimator.total + cells * price::painted_cell * (nest.background ? 2 : 1);
-  if (!nest.loops.empty() && nest.result->level_count() > 0) {
+  double cost = estimator.total * (estimator.is_swept_again ? price::sweep_factor : 1) +
+                cells * price::painted_cell * (nest.background ? 2 : 1);
+  if (!nest.loops.empty() && nest.result->level_count() > 0 && !stays_in_registers(nest)) {
     cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) * (nest.accumulator ? 2 : 1);
   }
   if (nest.write == Write::workspace) cost += flow.runs * price::workspace_update + cells * price::drained_entry;
@@ -153,11 +168,11 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound)
     cost *= price::counting_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
-  return price::step + cost * (nest.parallel ? 1 : price::serial_factor);
+  return cost_of_a_step + cost * (nest.parallel ? 1 : price::serial_factor);
 }
 
 double repack_cost(const Operand& source, const Operand& result) {
-  return price::step + source.entries() * price::repacked_entry + positions_of(result) * price::painted_cell;
+  return cost_of_a_step + source.entries() * price::repacked_entry + positions_of(result) * price::painted_cell;
 }
 
 }  // namespace tulle::plan

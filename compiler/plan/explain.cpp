@@ -26,7 +26,9 @@ std::string describe_visits(const Loop& loop) {
     for (const Visit& visit : loop.visits) {
       if (visit.how == how && !visit.access->kind(visit.level).full) extend(keys, {visit.access->key});
     }
-    const std::string_view verb = how == How::drives && keys.size() > 1 ? "merging" : verbs[static_cast<int>(how)];
+    std::string_view verb = verbs[static_cast<int>(how)];
+    if (how == How::drives && keys.size() > 1) verb = "merging";
+    if (how == How::drives && loop.scanned_visit() != nullptr) verb = "scanning";
     if (!keys.empty()) clauses.push_back(fmt::format("{} {}", verb, fmt::join(keys, " and ")));
   }
   if (loop.tile) clauses.push_back(fmt::format("in register tiles of {}", std::max(loop.tile->width, loop.tile->tail)));

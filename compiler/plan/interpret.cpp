@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "compiler/plan/arithmetic_type.hpp"
 
@@ -22,11 +23,19 @@ class Interpreter {
       scope[index.name] = {index.name, index.extent};
       taken_.insert(index.name);
     }
-    TermPtr value = term(statement.value, scope, arithmetic);
+    TermPtr value = statement.update ? update(statement, scope, arithmetic) : term(statement.value, scope, arithmetic);
     return {subscripts(statement.result, scope), std::move(value), std::move(domains_)};
   }
 
  private:
+  /// The cells that a ragged operand lacks keep their old values.
+  TermPtr update(const notation::Statement& statement, const Renaming& scope, Type type) {
+    TermPtr change = operand(statement.value, scope, type, false);
+    for (const TermPtr& domain : std::exchange(domains_, {}))
+      change = make_masked(domain, change, Scalar(0).cast(type));
+    return make_apply(*statement.update, {operand(statement.result, scope, type, false), change});
+  }
+
   TermPtr term(const Expr& expr, const Renaming& scope, Type type) {
     switch (expr.kind) {
       case Expr::Kind::literal: return make_literal(expr.value.cast(type));

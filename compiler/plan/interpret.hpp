@@ -20,7 +20,7 @@ struct Definition {
 using Environment = std::map<std::string, Definition>;
 
 /// Expands each tensor's definition, gives every reduction indices of its own, and casts operands to `arithmetic`.
-/// The statement must be a plain assignment. The parameters are the indices of its left side.
+/// The parameters are the indices of its left side.
 Definition interpret(const notation::Statement& statement, const Environment& environment, Type arithmetic);
 
 /// The definition of a name that reads `operand`.

@@ -14,7 +14,9 @@ std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   std::vector<const Loop*> loops;
   const auto add = [&](const std::vector<Loop>& candidates) {
     for (const Loop& loop : candidates) {
-      if (loop.variable.part != Variable::Part::mod) loops.push_back(&loop);
+      const Visit* scanned = loop.scanned_visit();
+      if (loop.variable.part != Variable::Part::mod && (scanned == nullptr || scanned->level == 0))
+        loops.push_back(&loop);
     }
   };
   add(nest.loops);
@@ -46,8 +48,13 @@ double trips(const Loop& loop, const Profile& profile) {
   return size * std::min(density, 1.0);
 }
 
-Parallel cut(const Nest& nest, const Variable& variable) {
+Parallel cut(const Nest& nest, const Loop& loop) {
+  const Variable& variable = loop.variable;
   Parallel parallel{variable, nest.write != Write::collected && !contains(nest.result->indices, variable.index)};
+  if (const Visit* scanned = loop.scanned_visit()) {
+    const bool repeats = !scanned->access->level(0).unique && nest.write != Write::collected;
+    return {variable, parallel.reduces || repeats, scanned->access, 0, true};
+  }
   for (const AccessPtr& access : accesses_of(nest.body)) {
     const auto level = std::ranges::find(access->variables, variable) - access->variables.begin();
     if (level >= access->sparse_depth) continue;
@@ -66,11 +73,11 @@ std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<st
   if (wanted ? wanted->empty() : loops.empty()) return std::nullopt;
   if (!wanted) {
     const auto merit = [&](const Loop* loop) { return std::min(trips(*loop, profile), enough_trips); };
-    return cut(nest, std::ranges::max(loops, {}, merit)->variable);
+    return cut(nest, *std::ranges::max(loops, {}, merit));
   }
   std::string possible;
   for (const Loop* loop : loops) {
-    if (loop->variable.name() == *wanted) return cut(nest, loop->variable);
+    if (loop->variable.name() == *wanted) return cut(nest, *loop);
     possible += fmt::format("'{}' or ", loop->variable.name());
   }
   fail("with these loops, parallel can be {}null, but not '{}'", possible, *wanted);

@@ -16,6 +16,17 @@ void visit_loops(const std::vector<Loop>& loops, const std::function<void(const 
 
 bool Loop::is_driven() const { return std::ranges::count(visits, Visit::How::drives, &Visit::how) != 0; }
 
+const Visit* Loop::sole_driver() const {
+  if (std::ranges::count(visits, Visit::How::drives, &Visit::how) != 1) return nullptr;
+  const Visit& driver = *std::ranges::find(visits, Visit::How::drives, &Visit::how);
+  return driver.finds_runs() ? nullptr : &driver;
+}
+
+const Visit* Loop::scanned_visit() const {
+  const Visit* driver = sole_driver();
+  return driver != nullptr && driver->access->is_scanned ? driver : nullptr;
+}
+
 std::vector<OperandPtr> Step::operands() const {
   if (repack) return {repack->source};
   if (digest) return {digest->source};

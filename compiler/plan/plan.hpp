@@ -24,6 +24,9 @@ struct Visit {
   AccessPtr access;
   int level = 0;
   How how = How::locates;
+
+  /// Whether the positions with equal coordinates are taken together.
+  bool finds_runs() const { return !access->level(level).unique && !access->is_scanned; }
 };
 
 struct Loop;
@@ -51,6 +54,10 @@ struct Loop {
   int interleave = 1;  ///< The running totals of a sum.
 
   bool is_driven() const;
+  /// The driver, if it is the only one and has no runs to find; otherwise null.
+  const Visit* sole_driver() const;
+  /// The same, if its operand is scanned.
+  const Visit* scanned_visit() const;
 };
 
 struct Parallel {
@@ -58,6 +65,7 @@ struct Parallel {
   bool reduces = false;
   AccessPtr guide;  ///< Its entries balance the chunks; may be null.
   int guide_level = 0;
+  bool by_position = false;  ///< The chunks are ranges of the guide's first level, whose coordinates are not sorted.
 };
 
 struct Nest {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "compiler/plan/arithmetic_type.hpp"
 #include "compiler/plan/formats.hpp"
@@ -86,19 +87,19 @@ class Planner {
     const Uses uses = uses_of(tensor, later);
     stated.is_output &= !uses.is_overwritten;
     const std::string name = uses.is_overwritten ? fmt::format("{}.v{}", tensor, ++versions_[tensor]) : tensor;
-    Statement plain = without_update(statement);
+    Statement whole = statement;
     if (statement.update && has_repeats(indices_written(statement))) {
-      const auto [diagonal, whole] = split_diagonal_update(statement, name + ".diagonal");
-      define(diagonal.result.tensor, diagonal, {.type = types_of(plain, stated).arithmetic}, {});
-      plain = without_update(whole);
+      Statement diagonal;
+      std::tie(diagonal, whole) = split_diagonal_update(statement, name + ".diagonal");
+      define(diagonal.result.tensor, diagonal, {.type = types_of(statement, stated).arithmetic}, {});
     }
-    const std::optional<Port> port = define(name, plain, stated, uses);
+    const std::optional<Port> port = define(name, whole, stated, uses);
     if (stated.is_output || stated.format)
       (stated.is_output ? plan_.outputs : plan_.stated_intermediates).push_back({number, port->operand, port->format});
   }
 
   StatementTypes types_of(const Statement& statement, const TensorSignature& stated) const {
-    return choose_types(statement.value, stated.type,
+    return choose_types(without_update(statement).value, stated.type,
                         [&](const std::string& tensor) { return environment_.at(tensor).value->type; });
   }
 

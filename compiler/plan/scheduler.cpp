@@ -11,6 +11,7 @@
 #include "compiler/plan/formats.hpp"
 #include "compiler/plan/orders.hpp"
 #include "compiler/plan/parallel.hpp"
+#include "compiler/plan/scanning.hpp"
 #include "compiler/plan/tiling.hpp"
 #include "compiler/plan/unrolling.hpp"
 #include "compiler/plan/walk.hpp"
@@ -120,7 +121,10 @@ Scheduler::Candidate Scheduler::obey(const Assignment& assignment, const Indices
       fail("'{}' cannot be walked as it is, and must be converted", conversion.access->key);
     return !is_listed;
   });
-  return build(assignment, *arrangement, conversions, wanted);
+  Candidate candidate = build(assignment, *arrangement, conversions, wanted);
+  if (candidate.steps.empty())
+    fail("an operand that is unsorted or has duplicates cannot be read this way, and must be converted");
+  return candidate;
 }
 
 std::optional<Arrangement> Scheduler::try_arrange(const Assignment& assignment, const Variables& order) {
@@ -171,11 +175,13 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   }
   arrangement.body = with_operands_replaced(arrangement.body, replacements);
 
+  if (!accumulate_duplicates(arrangement, assignment.background())) return {.cost = unaffordable};
   const Writing writing = choose_writing(assignment, arrangement, schedule.write, profile_);
   Nest nest = walk(arrangement, profile_);
   nest.result = make_access(writing.written, assignment.indices);
   nest.write = writing.write;
   nest.pattern = writing.pattern;
+  if (!scans_are_sound(nest)) return {.cost = unaffordable};
   nest.background = background_of(nest, assignment);
   schedule.write = nest.write;
   schedule.tiles = choose_tiles(nest, schedule.tiles, profile_);

@@ -15,6 +15,7 @@ constexpr double entries_per_way = 1;
 constexpr double entries_per_tile_way = 4;
 constexpr int scatter_unroll = 4;
 constexpr double min_unrolled_scatter = 12;
+constexpr std::int64_t max_interleaved_copies = 4;
 /// The most copies of a body that unrolling blocks may make.
 constexpr std::int64_t max_unrolled_copies = 64;
 
@@ -46,7 +47,7 @@ class Unroller {
       return copies * trips;
     }
     if (loop.tile) return loop.tile->extent > 0 ? copies * (vectors + 1) : 0;
-    if (copies == 1 && !merges(loop)) unroll_innermost(loop, owner, vectors);
+    if (copies > 0 && copies <= max_interleaved_copies && !merges(loop)) unroll_innermost(loop, owner, vectors);
     return 0;
   }
 
@@ -56,26 +57,18 @@ class Unroller {
         std::ceil(std::max(tile.width, tile.tail) * static_cast<double>(size_of(type)) / profile_.vector_bytes));
   }
 
-  static const Visit* sole_driver(const Loop& loop) {
-    const auto is_sparse = [](const Visit& visit) { return !visit.access->kind(visit.level).full; };
-    const auto drives = [](const Visit& visit) { return visit.how == Visit::How::drives; };
-    const auto driver = std::ranges::find_if(loop.visits, drives);
-    const bool is_sole = std::ranges::count_if(loop.visits, drives) == 1 && driver->access->level(driver->level).unique;
-    return is_sole && is_sparse(*driver) ? &*driver : nullptr;
-  }
-
   static std::int64_t constant_trips(const Loop& loop) {
-    if (const Visit* driver = sole_driver(loop)) return driver->access->level(driver->level).n;
+    if (const Visit* driver = loop.sole_driver()) return driver->access->level(driver->level).n;
     return loop.fills_block && !loop.is_driven() ? loop.variable.block : 0;
   }
 
   static bool merges(const Loop& loop) {
     const auto moves_in_step = [](const Visit& visit) { return visit.how == Visit::How::follows; };
-    return (loop.is_driven() && sole_driver(loop) == nullptr) || std::ranges::any_of(loop.visits, moves_in_step);
+    return (loop.is_driven() && loop.sole_driver() == nullptr) || std::ranges::any_of(loop.visits, moves_in_step);
   }
 
   void unroll_innermost(Loop& loop, const Term* owner, int vectors) const {
-    const Visit* driver = sole_driver(loop);
+    const Visit* driver = loop.sole_driver();
     const double trips =
         profile_.size(loop.variable) * (driver != nullptr ? profile_.density(*driver->access, driver->level) : 1);
     if (owner == nullptr) {

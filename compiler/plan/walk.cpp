@@ -52,6 +52,12 @@ class Walker {
       for (const AccessPtr& access : accesses) {
         if (can_drive(*access, variable, progress)) loop.visits.push_back(walking_visit(access, cover, progress));
       }
+      if (loop.scanned_visit() != nullptr) {
+        for (Visit& visit : loop.visits) {
+          if (visit.how == Visit::How::follows)
+            visit.how = Visit::How::locates;  // The coordinates may fall as well as rise.
+        }
+      }
       progress.bind(variable);
       for (const Visit& visit : loop.visits) advance(*visit.access, progress);
       for (const AccessPtr& access : accesses) locate_known_levels(access, progress, loop.visits);
@@ -94,7 +100,7 @@ class Walker {
         return {.is_full = std::ranges::none_of(access.operand->format().levels().first(level), may_be_absent)};
       }
       const double density = profile_.density(access, level) * (suits_a_table(access, progress) ? table_preference : 1);
-      return {{access.key}, false, false, density};
+      return {{access.key}, false, false, access.is_scanned ? 0 : density};  // Nothing else can reach a scanned level.
     }
     if (support.kind == Support::Kind::test) return {.is_full = !without(support.indices, progress.complete).empty()};
     const bool is_union = support.kind == Support::Kind::any;

@@ -6,7 +6,7 @@
 namespace tulle::plan {
 
 /// Builds the loops of an arrangement: which levels drive each, how the others are reached, and where each reduction
-/// is computed. Every operand must be walkable; any order will then do.
+/// is computed. Any order will do for operands that are walkable.
 Nest walk(const Arrangement& arrangement, const Profile& profile);
 
 }  // namespace tulle::plan

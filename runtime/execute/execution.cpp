@@ -61,6 +61,11 @@ Execution::Execution(const Executable& executable, std::span<const Tensor> opera
   }
   for (const Step& step : executable.steps) steps_.emplace_back(frame_, step);
   place_dense_results();
+  // Later steps read results whose size is not known yet.
+  for (auto state = steps_.begin(); const Step& step : executable.steps) {
+    if (step.kind != Step::Kind::located) break;
+    naming(step.result, [&] { state++->launcher.prepare(); });
+  }
 }
 
 bool Execution::is_current() const {

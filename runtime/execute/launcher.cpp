@@ -107,6 +107,10 @@ void Launcher::cut_chunks() {
   } else if (chunks > 1) {
     chunks *= affordable_chunks(work / chunks, spare_chunk_factor * least, max_chunks_per_thread);
   }
+  if (split.by_position) {
+    bounds_ = even_bounds(frame_.slots[split.guide_slot]->position_count(split.guide_level), chunks);
+    return;
+  }
   const std::int64_t cells = frame_.extents[split.index];
   const std::int64_t extent = cells / split.block + (cells % split.block != 0 ? 1 : 0);
   bounds_ = split.guide_slot < 0 ? even_bounds(extent, chunks)

@@ -43,9 +43,11 @@ Buffer Buffer::allocate(Type type, std::int64_t size) {
   }
   const std::size_t used = std::max<std::size_t>(size * element, 1);
   const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
-  const std::size_t bytes = (used + alignment - 1) / alignment * alignment;
-  void* data = std::aligned_alloc(alignment, bytes);
-  if (data == nullptr) fail("out of memory for {} elements of {} ({:.1f} GB)", size, to_string(type), gigabytes);
+  // A small buffer is not rounded up, so that sanitizers see a read just past its end.
+  const std::size_t bytes = alignment == huge_page_bytes ? (used + alignment - 1) / alignment * alignment : used;
+  void* data = nullptr;
+  if (posix_memalign(&data, alignment, bytes) != 0)
+    fail("out of memory for {} elements of {} ({:.1f} GB)", size, to_string(type), gigabytes);
   if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
   return {type, data, size, 1, std::shared_ptr<void>(data, std::free)};
 }

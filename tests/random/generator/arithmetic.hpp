@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "tests/random/program.hpp"
+#include "tests/random/generator/program.hpp"
 
 namespace tulle::tests {
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "tests/random/draw.hpp"
+#include "tests/random/generator/draw.hpp"
 
 namespace tulle::tests {
 namespace {

@@ -1,4 +1,4 @@
-#include "tests/random/rules.hpp"
+#include "tests/random/generator/rules.hpp"
 
 #include <algorithm>
 

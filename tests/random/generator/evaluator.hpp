@@ -7,8 +7,8 @@
 
 #include <tulle/tensor.hpp>
 
-#include "tests/random/arithmetic.hpp"
-#include "tests/random/program.hpp"
+#include "tests/random/generator/arithmetic.hpp"
+#include "tests/random/generator/program.hpp"
 
 namespace tulle::tests {
 

@@ -4,7 +4,7 @@
 
 #include <tulle/view.hpp>
 
-#include "tests/random/draw.hpp"
+#include "tests/random/generator/draw.hpp"
 #include "tests/support/buffers.hpp"
 #include "tests/support/cells.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "tests/random/draw.hpp"
+#include "tests/random/generator/draw.hpp"
 #include "tests/support/buffers.hpp"
 
 namespace tulle::tests {

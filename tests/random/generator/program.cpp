@@ -1,4 +1,4 @@
-#include "tests/random/program.hpp"
+#include "tests/random/generator/program.hpp"
 
 #include <array>
 #include <cmath>

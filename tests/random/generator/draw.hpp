@@ -2,8 +2,8 @@
 
 #include <tulle/tensor.hpp>
 
-#include "tests/random/dice.hpp"
-#include "tests/random/program.hpp"
+#include "tests/random/generator/dice.hpp"
+#include "tests/random/generator/program.hpp"
 
 namespace tulle::tests {
 

@@ -1,4 +1,4 @@
-#include "tests/random/arithmetic.hpp"
+#include "tests/random/generator/arithmetic.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "tests/random/program.hpp"
+#include "tests/random/generator/program.hpp"
 
 namespace tulle::tests {
 

@@ -1,9 +1,9 @@
-#include "tests/random/evaluator.hpp"
+#include "tests/random/generator/evaluator.hpp"
 
 #include <algorithm>
 #include <array>
 
-#include "tests/random/rules.hpp"
+#include "tests/random/generator/rules.hpp"
 #include "tests/support/cells.hpp"
 
 namespace tulle::tests {

@@ -2,8 +2,8 @@
 #include <array>
 #include <limits>
 
-#include "tests/random/draw.hpp"
-#include "tests/random/rules.hpp"
+#include "tests/random/generator/draw.hpp"
+#include "tests/random/generator/rules.hpp"
 #include "tests/support/cells.hpp"
 
 namespace tulle::tests {
