@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <atomic>
-#include <tuple>
 #include <utility>
 
 #include "runtime/pack/buckets.hpp"
 
 namespace tulle {
 namespace {
+
+/// In entries. Stores to scattered places retire one by one, while prefetches overlap.
+constexpr std::int64_t prefetch_distance = 24;
 
 template <class Index>
 bool ascends(const Key& bucket, std::int64_t count) {
@@ -87,12 +89,14 @@ void scatter_part(const Key& bucket, const Key& key, const Buffer& values, Inter
     store_in_batches(
         {0, tile.size()}, [=](std::int64_t k) { return std::pair(k, buckets[k]); },
         [=](const auto& entry) { place[entry.first] = next[entry.second]++; });
-    store_in_batches(
-        {0, tile.size()}, [=](std::int64_t k) { return std::tuple(place[k], keys[k], from[k]); },
-        [=](const auto& entry) {
-          placed_keys[std::get<0>(entry)] = std::get<1>(entry);
-          placed_values[std::get<0>(entry)] = std::get<2>(entry);
-        });
+    for (std::int64_t k = 0, size = tile.size(); k < size; ++k) {
+      const Index ahead = place[std::min(k + prefetch_distance, size - 1)];
+      __builtin_prefetch(placed_keys + ahead, 1);
+      __builtin_prefetch(placed_values + ahead, 1);
+      const Index at = place[k];
+      placed_keys[at] = keys[k];
+      placed_values[at] = from[k];
+    }
   });
 }
 
