@@ -1,6 +1,7 @@
 #include "compiler/api/recipe.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "compiler/jit/jit.hpp"
 #include "compiler/plan/explain.hpp"
@@ -8,6 +9,7 @@
 #include "compiler/plan/saved_plan.hpp"
 #include "runtime/execute/execution.hpp"
 #include "runtime/support/caret.hpp"
+#include "runtime/values/indices.hpp"
 
 namespace tulle::api {
 namespace {
@@ -51,6 +53,22 @@ std::vector<std::vector<std::int64_t>> dividing_blocks(const plan::Signature& si
     }
   }
   return divisors;
+}
+
+/// Looking takes a pass over the positions, which only pays for tensors whose upper levels a sparse result may share.
+bool has_no_empty_fibers(const Storage& storage) {
+  const auto is_compressed = [](const Level& level) {
+    return traits(level.kind).has_positions && traits(level.kind).appendable;
+  };
+  if (storage.format.order() < 3 || !std::ranges::all_of(storage.format.levels().subspan(1), is_compressed))
+    return false;
+  return std::ranges::all_of(storage.levels | std::views::drop(1), [](const LevelBuffers& level) {
+    const Indices positions(level.positions);
+    bool rises = true;
+    for (std::int64_t parent = 1; parent < positions.size(); ++parent)
+      rises &= positions[parent - 1] < positions[parent];
+    return rises;
+  });
 }
 
 std::vector<double> bucketed_counts(const Storage& storage) {
@@ -178,6 +196,8 @@ CallKey Recipe::key(Tensors tensors, std::span<const std::int64_t> extents) cons
     key.signature.push_back(signature_of(number, tensor, is_output[number]));
     profile.counts.push_back(tensor != nullptr && is_read[number] ? bucketed_counts(tensor->storage())
                                                                   : std::vector<double>{});
+    if (tensor != nullptr && is_read[number] && has_no_empty_fibers(tensor->storage()))
+      profile.without_empty_fibers.push_back(number);
     profile.is_measured &= tensor != nullptr || !is_read[number];
   }
   profile.extents = bucketed_extents(program.rules, key.signature, extents);

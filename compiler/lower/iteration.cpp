@@ -75,7 +75,9 @@ class Walker {
   /// Moves the access's cursor down to `at`, and gives the end of the run of equal coordinates there.
   Expr arrive(const Expr& at, const Expr& target, const Expr& present, Scope& scope) const {
     const Expr end = is_unique() ? at + 1 : code_.let(name("next"), level_->seek(fiber_, at, target + 1));
-    scope.cursor(access()) = {visit_.level + 1, {at, end}, present, at};
+    Cursor& cursor = scope.cursor(access());
+    cursor = {visit_.level + 1, {at, end}, present, std::move(cursor.sparse_positions)};
+    cursor.sparse_positions[visit_.level] = at;
     return end;
   }
 

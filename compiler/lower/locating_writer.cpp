@@ -9,8 +9,10 @@ class LocatingWriter final : public Writer {
   LocatingWriter(const plan::Nest& nest, Output& output) : nest_(nest), output_(output) {}
 
   void write(const Scope& scope, const ir::Expr& value) override {
-    const ir::Expr position = nest_.pattern ? scope.cursor(*nest_.pattern).run.begin
-                                            : position_below(0, *nest_.result, 0, scope, output_.arguments);
+    const plan::Access& result = *nest_.result;
+    const ir::Expr fiber =
+        nest_.pattern ? scope.cursor(*nest_.pattern).sparse_positions.at(result.sparse_depth - 1) : ir::Expr(0);
+    const ir::Expr position = position_below(fiber, result, result.sparse_depth, scope, output_.arguments);
     output_.code.assign(output_.arguments.values(*nest_.result->operand)[position], value, nest_.accumulator);
   }
 

@@ -1,6 +1,7 @@
 #include "compiler/lower/lower.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include <fmt/core.h>
 
@@ -43,8 +44,8 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
     return false;
   }
   return std::ranges::all_of(plan::accesses_of(nest.body), [&](const plan::AccessPtr& access) {
-    const bool lies_alike = nest.pattern ? access->key == nest.pattern->key
-                                         : access->sparse_depth == 0 && access->variables == nest.result->variables;
+    const bool lies_alike = access->variables == nest.result->variables &&
+                            (nest.pattern ? access->key == nest.pattern->key : access->sparse_depth == 0);
     return access->operand.get() != &operand || lies_alike;
   });
 }
@@ -88,7 +89,8 @@ class PlanLowerer {
     const plan::Nest& nest = *planned.nest;
     Step step{.background = nest.background, .may_divide_by_zero = divides_integers(nest.body)};
     if (nest.write != Write::located) step.kind = nest.pattern ? Step::Kind::shared : Step::Kind::assembled;
-    if (nest.pattern) step.source = slot_of(nest.pattern->operand);
+    if (nest.pattern)
+      std::tie(step.source, step.source_level) = std::pair(slot_of(nest.pattern->operand), nest.result->sparse_depth);
     step.stores_every_cell =
         nest.body->support->is_everywhere() && nest.result->pattern_indices.size() == nest.result->indices.size();
     step.counts_an_upper_bound = nest.counts_an_upper_bound;

@@ -13,9 +13,9 @@ namespace tulle::lower {
 struct Cursor {
   int level = 0;  ///< The next to visit.
   Range run{0, 1};
-  ir::Expr present = ir::constant(true);  ///< Where this is false, `run` means nothing.
-  ir::Expr sparse_position = 0;           ///< In the last sparse level so far.
-  ir::Expr value;                         ///< Once it has been loaded.
+  ir::Expr present = ir::constant(true);     ///< Where this is false, `run` means nothing.
+  std::map<int, ir::Expr> sparse_positions;  ///< By level.
+  ir::Expr value;                            ///< Once it has been loaded.
 };
 
 struct Reduced {

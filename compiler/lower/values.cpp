@@ -17,7 +17,8 @@ ir::Expr value_offset(const plan::Access& access, const Scope& scope, Arguments&
   const auto stride = [&](int number) {
     return number == last && operand.layout.unit_last_stride ? ir::Expr(1) : arguments.value_stride(operand, number);
   };
-  ir::Expr offset = cursor.sparse_position * stride(0);
+  ir::Expr offset =
+      access.sparse_depth > 0 ? cursor.sparse_positions.at(access.sparse_depth - 1) * stride(0) : ir::Expr(0);
   for (int number = 1; number <= last; ++number) {
     offset = offset + scope.coordinate(access.variables[access.sparse_depth + number - 1]) * stride(number);
   }
@@ -41,7 +42,12 @@ ir::Expr computed(const Term& term, const Scope& scope, Arguments& arguments) {
   if (term.op == Op::cast) return ir::cast(value_of(*term.body(), scope, arguments), term.type);
   ir::Exprs operands;
   for (const plan::TermPtr& operand : term.operands) operands.push_back(value_of(*operand, scope, arguments));
-  return ir::apply(term.op, std::move(operands));
+  const bool has_second_annihilator =
+      operands.size() == 2 && term.is_annihilated_by(1) && !term.annihilated_value(1).same_as(term.fill);
+  ir::Expr value = ir::apply(term.op, std::move(operands));
+  if (!has_second_annihilator) return value;
+  return ir::select(presence(*term.operands[1]->support, scope, arguments), value,
+                    ir::constant(term.annihilated_value(1)));
 }
 
 ir::Expr application(const Term& term, const Scope& scope, Arguments& arguments) {

@@ -40,6 +40,8 @@ struct Operand {
   std::vector<int> extents;
   std::vector<double> counts;  ///< The estimated positions of each level.
 
+  bool has_no_empty_fibers = false;  ///< Known to have an entry under every position of a sparse level.
+
   const Format& format() const { return layout.format; }
   double entries() const { return counts.empty() ? 1 : counts.back(); }
 };

@@ -25,6 +25,8 @@ constexpr double workspace_update = 1.5;
 constexpr double drained_entry = 5;
 constexpr double repacked_entry = 20;
 constexpr double counting_factor = 1.6;
+/// Estimates take fibers to be equally long, but the long ones tend to be those that are reached most often.
+constexpr double skew_factor = 1000;
 constexpr double sweep_factor = 1.4;
 constexpr double serial_factor = 1.5;
 }  // namespace price
@@ -147,6 +149,41 @@ bool stays_in_registers(const Nest& nest) {
          !contains(nest.result->indices, rolled->variable.index);
 }
 
+/// Whether some sparse reduction runs again for each trip of a loop that it does not depend on.
+bool recomputes(const std::vector<Loop>& loops, Indices around) {
+  for (const Loop& loop : loops) {
+    if (!loop.tile) around.push_back(loop.variable.index);
+    for (const Reduction& inner : loop.reductions) {
+      const bool is_repeated =
+          !without(around, inner.term->free).empty() && std::ranges::any_of(inner.loops, &Loop::is_driven);
+      if (is_repeated || recomputes(inner.loops, around)) return true;
+    }
+  }
+  return false;
+}
+
+void list_users(const TermPtr& term, const Index& index, Indices& used) {
+  if (!term->applies(Op::multiply) && contains(term->free, index)) extend(used, term->free);
+  if (!term->applies(Op::multiply)) return;
+  for (const TermPtr& factor : term->operands) list_users(factor, index, used);
+}
+
+/// Whether a sum could be factored out of the nest, whose loops then multiply where they could add.
+bool repeats_sparse_work(const Nest& nest) {
+  Indices sparse;
+  for (const Loop& loop : nest.loops)
+    extend(sparse,
+           contains(nest.body->support->indices, loop.variable.index) ? Indices{loop.variable.index} : Indices{});
+  const auto could_be_factored = [&](const Index& summed) {
+    Indices used;
+    list_users(nest.body, summed, used);
+    return !without(sparse, used).empty();
+  };
+  const auto recomputes_inside = [](const Reduction& reduction) { return recomputes(reduction.loops, {}); };
+  return std::ranges::any_of(without(sparse, nest.result->indices), could_be_factored) || recomputes(nest.loops, {}) ||
+         std::ranges::any_of(nest.prologue, recomputes_inside);
+}
+
 double positions_of(const Operand& operand) { return operand.counts.empty() ? 1 : std::ranges::max(operand.counts); }
 
 }  // namespace
@@ -167,6 +204,7 @@ double nest_cost(const Nest& nest, const Profile& profile) {
     cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
   if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound)
     cost *= price::counting_factor;
+  if (repeats_sparse_work(nest)) cost += estimator.total * price::skew_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
   return cost_of_a_step + cost * (nest.parallel ? 1 : price::serial_factor);
 }

@@ -37,9 +37,7 @@ bool is_full_along(const Support& support, const Index& index, const Profile& pr
 /// The one format of the operands that an element-wise `support` joins, if it can hold the result exactly.
 std::optional<Format> operands_format(const Support& support, const Indices& indices) {
   if (support.kind == Support::Kind::stored) {
-    const std::optional<Format> format = transposed_format(*support.access, indices);
-    if (!format || !is_walkable(*format)) return std::nullopt;
-    return Format(format->order(), {format->levels().begin(), format->levels().end()});
+    return format_under_pattern(*support.access, support.access->sparse_depth, indices);
   }
   if (support.kind == Support::Kind::reduced || support.parts.empty()) return std::nullopt;
   std::optional<Format> format = operands_format(*support.parts[0], indices);
@@ -122,6 +120,33 @@ std::optional<Format> transposed_format(const Access& access, const Indices& ind
   return Format(format.order(), std::move(levels))
       .with_implicit_value(format.implicit_value())
       .with_explicit_value(format.explicit_value());
+}
+
+std::optional<Format> format_under_pattern(const Access& access, int depth, const Indices& indices) {
+  const Indices kept = indices_of(std::span(access.variables).first(depth));
+  if (access.is_scanned || has_repeats(indices) || has_repeats(access.indices) || !without(kept, indices).empty())
+    return std::nullopt;
+  std::vector<Level> levels;
+  Indices placed;
+  for (int number = 0; number < access.level_count(); ++number) {
+    const Index& index = access.variables[number].index;
+    if (number >= depth && (!contains(indices, index) || !access.kind(number).full)) continue;
+    levels.push_back(access.level(number));
+    levels.back().expression.dimension = static_cast<int>(std::ranges::find(indices, index) - indices.begin());
+    placed.push_back(index);
+  }
+  for (int dimension = 0; dimension < std::ssize(indices); ++dimension) {
+    if (!contains(placed, indices[dimension])) levels.push_back({{.dimension = dimension}});
+  }
+  // N:M groups must come last.
+  if (levels[depth - 1].n > 0 && std::ssize(levels) > depth) return std::nullopt;
+  return Format(static_cast<int>(indices.size()), std::move(levels));
+}
+
+bool is_ragged(const Format& format) {
+  return std::ranges::any_of(format.levels(), [](const Level& level) {
+    return traits(level.kind).bounds_index && level.expression.kind == Variable::Part::dimension;
+  });
 }
 
 Layout owned_layout(const Format& format, Type type) {

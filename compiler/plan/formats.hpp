@@ -22,6 +22,13 @@ Format entry_list_format(int order);
 /// distinct indices.
 std::optional<Format> transposed_format(const Access& access, const Indices& indices);
 
+/// The first `depth` levels of `access`, then dense ones for the rest of `indices`. Empty if that is no format for
+/// them.
+std::optional<Format> format_under_pattern(const Access& access, int depth, const Indices& indices);
+
+/// Whether the rows of one of its dimensions have their own lengths.
+bool is_ragged(const Format& format);
+
 /// The layout of a tensor that the runtime has packed, with 32 bits for a width that is not stated.
 Layout owned_layout(const Format& format, Type type);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/plan/arithmetic_type.hpp"
+#include "compiler/plan/formats.hpp"
 
 namespace tulle::plan {
 namespace {
@@ -132,10 +133,7 @@ Definition definition_of(const OperandPtr& operand) {
   for (const int extent : operand->extents)
     definition.parameters.push_back({"d" + std::to_string(definition.parameters.size()), extent});
   definition.value = make_read(make_access(operand, definition.parameters));
-  const auto is_ragged = [](const Level& level) {
-    return traits(level.kind).bounds_index && level.expression.kind == Variable::Part::dimension;
-  };
-  if (std::ranges::any_of(operand->format().levels(), is_ragged)) definition.domains = {make_pattern(definition.value)};
+  if (is_ragged(operand->format())) definition.domains = {make_pattern(definition.value)};
   return definition;
 }
 

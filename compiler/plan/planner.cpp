@@ -64,6 +64,7 @@ class Planner {
     const notation::TensorUse& use = program_.tensors[tensor];
     Operand input{
         use.is_written ? use.name + ".old" : use.name, *signature_[tensor].layout, {}, profile_.counts[tensor]};
+    input.has_no_empty_fibers = contains(profile_.without_empty_fibers, tensor);
     Indices indices(input.format().order());
     for (const ShapeRules::Subscript& subscript : program_.rules.subscripts) {
       if (subscript.tensor == tensor)
@@ -112,8 +113,12 @@ class Planner {
     const Scalar implicit =
         stated.format ? implicit_value(name, *stated.format, types.result) : Scalar(0).cast(types.result);
     TermPtr& value = definition.value;
-    value = make_cast(value, types.result);
+    const bool is_copied = value->type == types.result || value->type == boolean;
+    value = make_cast(is_copied ? value : make_cast(value, types.arithmetic), types.result);
     for (const TermPtr& domain : definition.domains) value = make_masked(domain, value, implicit);
+
+    // A result is jagged only if its format says so, whether or not it is ever stored.
+    if (!definition.domains.empty() && !is_ragged(infer_format(indices, *value, profile_))) definition.domains.clear();
 
     Definition& defined = environment_[statement.result.tensor];
     const bool has_format = stated.format || stated.is_output || has_repeats(indices);

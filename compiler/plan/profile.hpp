@@ -29,6 +29,7 @@ struct Profile {
   int vector_registers = 16;
   /// By index, the block sizes that divide its extent; empty unless measured.
   std::vector<std::vector<std::int64_t>> divisors;
+  std::vector<int> without_empty_fibers;  ///< Tensors, by number.
   bool operator==(const Profile&) const = default;
 
   // Measured sizes are part of the key under which code is kept, so code may rely on these two.

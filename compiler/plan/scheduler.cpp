@@ -52,7 +52,8 @@ std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignme
     writes_all &= std::ranges::none_of(nest.loops, &Loop::is_driven);
   } else if (nest.write == Write::shared) {
     const auto has_no_gaps = [](const Level& level) { return traits(level.kind).appendable; };
-    writes_all &= std::ranges::all_of(format.levels(), has_no_gaps) && nest.body->support->key == nest.pattern->key;
+    writes_all &=
+        std::ranges::all_of(format.levels(), has_no_gaps) && nest.body->support->key == assignment.value->support->key;
   } else if (nest.result->sparse_depth == nest.result->level_count()) {
     writes_all = true;
   } else {
@@ -246,7 +247,7 @@ TermPtr Scheduler::materialise(const std::string& owner, const TermPtr& reductio
 TermPtr Scheduler::read_back(const Assignment& assignment, const Candidate& candidate, bool support_matters,
                              bool is_temporary) {
   const OperandPtr result = adopt(candidate, is_temporary);
-  const TermPtr read = make_read(make_access(result, assignment.indices));
+  TermPtr read = make_read(make_access(result, assignment.indices));
   if (!support_matters || !assignment.value->is_sparse() || read->is_sparse()) return read;
   const Support& support = *candidate.value->support;
   const Assignment mask{.name = assignment.name + ".mask",

@@ -59,12 +59,10 @@ void derive_operation(Term& term) {
   std::vector<SupportPtr> supports;
   for (int position = 0; position < std::ssize(term.operands); ++position) {
     if (!term.is_annihilated_by(position)) continue;
-    const Term& operand = *term.operands[position];
-    const bool is_subtracted = term.op == Op::subtract && position == 1;
-    const Scalar fill = is_subtracted ? *notation::fold(Op::negate, {&operand.fill, 1}) : operand.fill;
-    if (!supports.empty() && !fill.same_as(term.fill)) continue;  // Opposite infinities: the left one wins.
+    const Scalar fill = term.annihilated_value(position);
+    if (!supports.empty() && !fill.same_as(term.fill)) continue;  // Of opposite infinities, the left one is the fill.
     term.fill = fill;
-    supports.push_back(operand.support);
+    supports.push_back(term.operands[position]->support);
   }
   if (!supports.empty()) {
     term.support = where_all(supports);
@@ -96,6 +94,11 @@ TermPtr joined_conditions(const Support& support) {
 bool Term::is_annihilated_by(int position) const {
   return kind == Kind::apply && operands[position]->is_sparse() &&
          notation::annihilates(op, position, operands[position]->fill);
+}
+
+Scalar Term::annihilated_value(int position) const {
+  const Scalar& value = operands[position]->fill;
+  return op == Op::subtract && position == 1 ? *notation::fold(Op::negate, {&value, 1}) : value;
 }
 
 bool Term::folds_skipped() const {

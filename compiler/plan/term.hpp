@@ -37,6 +37,8 @@ struct Term {
   bool is_sparse() const { return !support->is_everywhere() && !support->is_nowhere(); }
   /// Whether this application is absent wherever its operand number `position` is.
   bool is_annihilated_by(int position) const;
+  /// Its value there.
+  Scalar annihilated_value(int position) const;
   /// Whether the cells that this reduction does not visit still count.
   bool folds_skipped() const;
 };

@@ -15,6 +15,23 @@ bool is_appendable(const Format& format) {
   return follows_dimensions(format) && !format.explicit_value() && std::ranges::all_of(format.levels(), can_append);
 }
 
+/// The format under which the result would have exactly one operand's pattern, or the upper levels of it.
+std::optional<Format> pattern_format(const Assignment& assignment) {
+  const Support& support = *assignment.value->support;
+  if (support.access) return format_under_pattern(*support.access, support.access->sparse_depth, assignment.indices);
+  if (support.kind != Support::Kind::reduced || !support.parts[0]->access) return std::nullopt;
+  // A sum along the lower levels is present at every position above them, if no fiber is empty.
+  const Access& access = *support.parts[0]->access;
+  const int depth = static_cast<int>(support.indices.size());
+  const auto is_whole = [](const Variable& variable) { return variable.is_whole(); };
+  const bool is_prefix = depth > 0 && std::ranges::all_of(access.variables, is_whole) &&
+                         without(indices_of(std::span(access.variables).first(depth)), support.indices).empty();
+  if (!is_prefix || !access.operand->has_no_empty_fibers || access.kind(depth - 1).full ||
+      !access.level(depth - 1).unique)
+    return std::nullopt;
+  return format_under_pattern(access, depth, assignment.indices);
+}
+
 class Chooser {
  public:
   Chooser(const Assignment& assignment, const Arrangement& arrangement, const Profile& profile)
@@ -35,9 +52,8 @@ class Chooser {
     if (!pattern || std::ranges::none_of(required_accesses(*arrangement_.body->support), is_pattern))
       return std::nullopt;
     const Layout& source = pattern->operand->layout;
-    const Format format = transposed_format(*pattern, assignment_.indices)->with_explicit_value({});
+    const Format format = assignment_.format ? *assignment_.format : *pattern_format(assignment_);
     Operand result = *temporary(assignment_.name, format);
-    result.counts = pattern->operand->counts;
     result.layout = {format.with_implicit_value(implicit_value())
                          .with_widths(source.format.position_width(), source.format.coordinate_width()),
                      assignment_.value->type, source.strided_positions, source.strided_coordinates};
@@ -129,13 +145,11 @@ std::optional<Scalar> Assignment::background() const {
 }
 
 AccessPtr shared_pattern(const Assignment& assignment) {
-  const AccessPtr& access = assignment.value->support->access;
-  if (!access || assignment.is_dense || !is_walkable(access->operand->format())) return nullptr;
-  const std::optional<Format> own = transposed_format(*access, assignment.indices);
-  if (!own || !assignment.format) return own ? access : nullptr;
-  const bool fits =
-      std::ranges::equal(own->levels(), assignment.format->levels()) && !assignment.format->explicit_value();
-  return fits ? access : nullptr;
+  const std::optional<Format> own = assignment.is_dense ? std::nullopt : pattern_format(assignment);
+  if (!own) return nullptr;
+  const bool fits = !assignment.format || (std::ranges::equal(own->levels(), assignment.format->levels()) &&
+                                           !assignment.format->explicit_value());
+  return fits ? required_accesses(*assignment.value->support)[0] : nullptr;
 }
 
 Writing choose_writing(const Assignment& assignment, const Arrangement& arrangement, std::optional<Write> wanted,

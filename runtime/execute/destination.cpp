@@ -136,7 +136,7 @@ Storage Destination::owned(Storage result) const {
            (operand.borrowed && std::ranges::any_of(result.levels, is_borrowed));
   });
   result.borrowed = false;
-  return depends_on_operand ? Tensor(std::move(result)).clone().storage() : result;
+  return depends_on_operand ? Tensor(result).clone().storage() : result;
 }
 
 void Destination::stage(bool keep_buffers) {
@@ -149,12 +149,20 @@ void Destination::stage(bool keep_buffers) {
   const bool must_keep = keep_buffers || (own != nullptr && own->borrowed);
   copies_values_ = (must_keep || result.format.is_dense()) && accepts_values_of(result);
   if (copies_values_) return;
+  const Storage delivered = in_stated_widths(result);
+  // Padding is marked by a coordinate that depends on the width.
+  copies_values_ = must_keep && accepts_values_of(delivered);
+  if (copies_values_) return;
   if (keep_buffers && !result.format.is_dense()) {
     fail("the values of {} cannot be updated alone: an operand's pattern has changed since it was computed", name());
   }
   if (own != nullptr && own->borrowed) fail("the result {} borrows its buffers, but its pattern would change", name());
+  replacement_ = owned(delivered);
+}
+
+Storage Destination::in_stated_widths(const Storage& result) const {
   try {
-    replacement_ = owned(with_index_widths(result, port_.format));
+    return with_index_widths(result, port_.format);
   } catch (const Error& error) {
     fail("tensor {}: {}", name(), error.what());
   }

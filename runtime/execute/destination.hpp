@@ -26,6 +26,7 @@ class Destination {
  private:
   bool accepts_values_of(const Storage& result) const;
   bool overlaps_live_operand(const Storage& storage) const;
+  Storage in_stated_widths(const Storage& result) const;
   Storage owned(Storage result) const;
   const std::string& name() const;
 

@@ -116,7 +116,7 @@ void Execution::run_step(const Step& step, StepState& state, bool patterns_are_k
   }
   if (step.kind == Step::Kind::shared && (result == nullptr || state.pattern != frame_.slots[step.source])) {
     Storage pattern = frame_.outline(step.result);
-    pattern.levels = frame_.slots[step.source]->levels;
+    std::copy_n(frame_.slots[step.source]->levels.begin(), step.source_level, pattern.levels.begin());
     place_values(step.result, std::move(pattern));
     state.pattern = frame_.slots[step.source];
   }

@@ -52,7 +52,7 @@ void run_tasks(int count, int threads, void (*task)(const void*, int, int), cons
   {
     const int thread = omp_get_thread_num();
     const int team = omp_get_num_threads();
-    for (int index = thread; index < count; index = count > team ? team + claimed++ : count) {
+    for (int index = thread; index<count; index = count> team ? team + claimed++ : count) {
       try {
         task(closure, index, thread);
       } catch (...) {

@@ -65,6 +65,33 @@ TEST(Meaning, ARaggedIndexRangesOverItsOwnRow) {
             (Reals{-6, -1}));
 }
 
+TEST(Meaning, AJaggedOperandGivesAJaggedResult) {
+  const Arguments operands = {{"X", tensor_of({2, 2, 1}, {1, 2, 3, 0}, jagged)}, {"W", tensor_of({1, 2}, {-1, -10})}};
+  const Tensor projected = evaluate("R(b,j,d) = X(b,j,e) * W(e,d)", operands);
+  EXPECT_EQ(projected.format(), jagged.for_order(3));
+  EXPECT_EQ(cells_of(projected), (Reals{-1, -10, -2, -20, -3, -30, 0, 0}));
+  EXPECT_EQ(cells_of(evaluate("Y(b,j,d) = X(b,j,e) * W(e,d); R(b,d) = max[j](Y(b,j,d))", operands)),
+            (Reals{-1, -10, -3, -30}));
+}
+
+TEST(Meaning, EitherOfTwoOppositeInfinitiesAnnihilates) {
+  const Format distances = "csf, implicitVal = inf";
+  const Reals infinite = {inf};
+  const Arguments operands = {{"a", from_entries({2}, {{0}}, infinite, distances)},
+                              {"b", from_entries({2}, {{1}}, infinite, distances)}};
+  EXPECT_EQ(cells_of(evaluate("R(i) = a(i) - b(i)", operands)), (Reals{-inf, inf}));
+}
+
+TEST(Meaning, AnEmptyFiberGivesNoEntry) {
+  const std::vector<int> slices = {0};
+  const std::vector<int> fibers = {0, 2};
+  const std::vector<int> rows = {0, 1};
+  const std::vector<int> entries = {0, 0, 1};
+  const Reals values = {5};
+  const Tensor t = view({1, 2, 1}, csf, {slices, fibers, rows, entries, slices, values});
+  EXPECT_EQ(evaluate("R(i,j) = T(i,j,k)", {{"T", t}}).entry_count(), 1);
+}
+
 TEST(Meaning, AnUpdateOfTheDiagonalKeepsTheOtherCells) {
   const Arguments d = {{"d", tensor_of({2}, {10, 20})}};
   EXPECT_EQ(cells_of(evaluate("R(i,i) += d(i)", d, tensor_of({2, 2}, {1, 2, 3, 0}, csr))), (Reals{11, 2, 3, 20}));

@@ -64,7 +64,7 @@ struct Executable {
   struct Step {
     enum class Kind : std::uint8_t {
       located,    ///< Writes a dense result in place.
-      shared,     ///< Writes values under the pattern of `source`.
+      shared,     ///< Writes values under the levels of `source` above `source_level`.
       assembled,  ///< Counts, allocates, then fills a sparse result.
       repacked,   ///< Packs the entries of `source` into another format, with no generated code.
       digested,   ///< Lists the fibers of `source_level` of `source` as bit masks, with no generated code.

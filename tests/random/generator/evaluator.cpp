@@ -89,6 +89,13 @@ class StatementEvaluator {
     for (const char index : indices) coordinates_[index] = unbound;
   }
 
+  static bool has_common_factor(const Node& node, const Indices& summed) {
+    const auto is_or_has_one = [&](const Node& factor) {
+      return !without(summed, free_indices(factor)).empty() || has_common_factor(factor, summed);
+    };
+    return node.op == Op::multiply && std::ranges::any_of(node.operands, is_or_has_one);
+  }
+
   Cell reduce(const Node& reduction) {
     const Indices all_indices = subscripts(reduction);
     std::vector<Cell> terms;
@@ -102,6 +109,9 @@ class StatementEvaluator {
         terms.push_back(visited == present ? term : Cell::uncertain());
       }
     });
+    // Taking a factor out of an empty sum multiplies zero by it, which is NaN if it is infinite.
+    if (terms.empty() && reduction.op == Op::sum_over && has_common_factor(reduction.operands[0], reduction.indices))
+      return Cell::uncertain();
     Cell total = arithmetic_.reduce(reduction.op, terms);
     if (reduction.operands.size() > 1) total.presence = unknown;
     return total;
