@@ -60,7 +60,8 @@ bool has_no_empty_fibers(const Storage& storage) {
   const auto is_compressed = [](const Level& level) {
     return traits(level.kind).has_positions && traits(level.kind).appendable;
   };
-  if (storage.format.order() < 3 || !std::ranges::all_of(storage.format.levels().subspan(1), is_compressed))
+  if (storage.borrowed || storage.format.order() < 3 ||
+      !std::ranges::all_of(storage.format.levels().subspan(1), is_compressed))
     return false;
   return std::ranges::all_of(storage.levels | std::views::drop(1), [](const LevelBuffers& level) {
     const Indices positions(level.positions);

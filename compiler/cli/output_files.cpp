@@ -35,7 +35,10 @@ fs::path OutputFiles::stage(const fs::path& destination) {
   const fs::file_status status = fs::symlink_status(destination, missing);
   // Renaming would replace a link or a device, such as /dev/stdout, and not write to it.
   if (fs::exists(status) && !fs::is_regular_file(status)) return destination;
-  if (std::ranges::count(destinations_, destination) > 0) fail("two outputs are named {}", destination.string());
+  const auto is_same = [&](const fs::path& other) {
+    return fs::weakly_canonical(fs::absolute(other)) == fs::weakly_canonical(fs::absolute(destination));
+  };
+  if (std::ranges::any_of(destinations_, is_same)) fail("two outputs are named {}", destination.string());
   return temporary_path(destinations_.emplace_back(destination));
 }
 

@@ -2,6 +2,7 @@
 #include <chrono>
 
 #include <nlohmann/json.hpp>
+#include <tulle/files.hpp>
 
 #include "compiler/cli/commands.hpp"
 #include "compiler/cli/output_files.hpp"
@@ -56,6 +57,7 @@ double median_microseconds(Binding& binding, const Arguments& arguments, const A
 void run(const Request& request, const RunOptions& options) {
   const Kernel kernel = compile_request(request);
   require_every_operand(request, kernel);
+  for (const auto& [name, path] : request.outputs) keeps_layout(path);  // Refuses an unknown extension before the work.
   Arguments arguments = load_operands(request, kernel);
   const std::vector<std::string> results = kernel.outputs();
   for (const std::string& name : results) {

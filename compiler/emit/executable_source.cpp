@@ -56,8 +56,8 @@ std::string print_slot(const Executable::Slot& slot) {
 }
 
 std::string print_source(const Executable::Source& source) {
-  constexpr std::array kinds = {"extent",          "positions",         "coordinates", "values",
-                                "position_stride", "coordinate_stride", "value_stride"};
+  constexpr std::array kinds = {"extent",          "positions",         "coordinates",  "values",
+                                "position_stride", "coordinate_stride", "value_stride", "level_size"};
   return fmt::format("{{Executable::Source::Kind::{}, {}, {}}}", kinds[static_cast<int>(source.kind)], source.slot,
                      source.level);
 }

@@ -59,6 +59,10 @@ ir::Expr Arguments::size(const plan::Variable& variable) {
   return variable.is_whole() ? whole : (whole + (variable.block - 1)) / variable.block;
 }
 
+ir::Expr Arguments::level_size(const plan::Operand& operand, int level) {
+  return integer({Source::Kind::level_size, slots_.at(&operand), level}, fmt::format("{}_size{}", operand.name, level));
+}
+
 ir::Expr Arguments::positions(const plan::Operand& operand, int level) {
   const int slot = slots_.at(&operand);
   const std::string name = fmt::format("{}_positions{}", operand.name, level);

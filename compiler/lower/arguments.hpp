@@ -25,6 +25,8 @@ class Arguments {
   void fix(const plan::Index& index, std::int64_t extent) { fixed_[index.extent] = extent; }
   ir::Expr extent(const plan::Index& index);
   ir::Expr size(const plan::Variable& variable);
+  /// Of a level as it is stored.
+  ir::Expr level_size(const plan::Operand& operand, int level);
   ir::Expr positions(const plan::Operand& operand, int level);
   ir::Expr coordinates(const plan::Operand& operand, int level);
   ir::Expr values(const plan::Operand& operand);

@@ -25,7 +25,8 @@ class Walker {
       : visit_(visit), code_(output.code), level_(make_level(output.arguments, *visit.access->operand, visit.level)) {
     const Cursor& parent = scope.cursor(*visit.access);
     const Expr has_parent = scope.given_facts(parent.present);
-    const Range children = level_->children(parent.run);
+    parent_ = parent.run;
+    const Range children = level_->children(parent_);
     fiber_ = {code_.let_index(name("begin"), ir::select(has_parent, children.begin, 0)),
               code_.let_index(name("end"), ir::select(has_parent, children.end, 0))};
   }
@@ -38,6 +39,8 @@ class Walker {
   bool is_unique() const { return !visit_.finds_runs(); }
   const Range& fiber() const { return fiber_; }
   Expr coordinate(const Expr& at) const { return level_->coordinate(fiber_, at); }
+
+  Entry entry(const Expr& at) const { return level_->entry(parent_, fiber_, at); }
 
   /// The positions whose coordinates lie in `chunk`; for a scanned operand, those that lie in it themselves.
   Range within(const std::optional<Range>& chunk) const {
@@ -85,6 +88,7 @@ class Walker {
   const plan::Visit& visit_;
   ir::Builder& code_;
   std::shared_ptr<const Level> level_;
+  Range parent_;
   Range fiber_;
   Expr state_;  ///< A follower's position, or a table.
 };
@@ -155,9 +159,12 @@ class LoopEmitter {
   void walk(const Walker& driver, const Range& positions, const Scope& outer) {
     const auto body = [&](const Expr& at) {
       Scope scope = outer;
-      const Expr coordinate = code_.let_index(name_of(variable_), driver.coordinate(at));
-      driver.arrive(at, coordinate, ir::constant(true), scope);
-      enter(coordinate, std::move(scope));
+      const Entry entry = driver.entry(at);
+      code_.branch(entry.is_stored, [&] {
+        const Expr coordinate = code_.let_index(name_of(variable_), entry.coordinate);
+        driver.arrive(entry.position, coordinate, ir::constant(true), scope);
+        enter(coordinate, std::move(scope));
+      });
     };
     code_.count(driver.name("at"), positions.begin, positions.end, body,
                 {.unroll = loop_.unroll, .interleave = loop_.interleave});

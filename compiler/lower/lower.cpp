@@ -71,7 +71,7 @@ class PlanLowerer {
 
   int add_slot(const plan::Operand& operand) {
     std::vector<Executable::Slot>& slots = lowered_.executable.slots;
-    slots.push_back({operand.name, operand.layout, operand.extents});
+    slots.push_back({operand.name, operand.stored.value_or(operand.layout), operand.extents});
     return slots_[&operand] = static_cast<int>(slots.size()) - 1;
   }
 

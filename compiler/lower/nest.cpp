@@ -118,11 +118,14 @@ class NestEmitter {
         std::ranges::none_of(reduction.loops, [](const plan::Loop& loop) { return loop.tile.has_value(); });
     const InScope accumulate = [&](const Scope& inside) {
       if (!is_count) code_.assign(total, value_of(*term.body(), inside, output_.arguments), term.op);
-      code_.assign(found, ir::constant(true));
+      if (!is_count) code_.assign(found, ir::constant(true));
       code_.increment(visited, 1);
     };
     settle({term.body(), reduction.loops, accumulate}, 0, {}, scope);
-    if (is_count) code_.assign(total, ir::cast(visited, term.type));
+    if (is_count) {
+      code_.assign(total, ir::cast(visited, term.type));
+      code_.assign(found, ir::less(0, visited));
+    }
     if (term.folds_skipped()) fold_skipped(term, total, visited);
     scope.remember(term, {total, found});
   }

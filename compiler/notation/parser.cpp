@@ -48,8 +48,11 @@ class Parser {
 
   Expr expression(int precedence = lowest_precedence) {
     Expr left = unary();
-    while (const Operator* info = symbol_here(2)) {
+    for (const Operator* previous = nullptr; const Operator* info = symbol_here(2); previous = info) {
       if (info->precedence < precedence) break;
+      if (previous != nullptr && previous->family == Family::comparison && previous->precedence == info->precedence) {
+        refuse("comparisons do not chain; join them with &&");
+      }
       Expr joined{.kind = Expr::Kind::apply, .op = info->op, .offset = take().offset};
       joined.operands.push_back(std::move(left));
       joined.operands.push_back(expression(info->precedence + 1));
@@ -140,6 +143,9 @@ class Parser {
     if (!accept("(") || accept(")")) return expr;
     expr.indices = index_list();
     if (accept(")")) return expr;
+    const auto is_its_name = [&](const Operator& info) { return info.reduction == expr.tensor; };
+    if (next().text == "(" && find_operator(is_its_name) != nullptr)
+      fail_at(text_, expr.offset, "a reduction names its indices: write {}[j](...)", expr.tensor);
     if (next().text == "(")
       fail_at(text_, expr.offset, "'{}' is not a function, and a subscript must be an index", expr.tensor);
     expected("',' or ')' after an index");

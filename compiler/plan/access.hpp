@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -41,6 +42,9 @@ struct Operand {
   std::vector<double> counts;  ///< The estimated positions of each level.
 
   bool has_no_empty_fibers = false;  ///< Known to have an entry under every position of a sparse level.
+
+  /// Set for a matrix of slots or diagonals that loops read as unsorted rows, which is what `layout` then describes.
+  std::optional<Layout> stored;
 
   const Format& format() const { return layout.format; }
   double entries() const { return counts.empty() ? 1 : counts.back(); }

@@ -86,6 +86,9 @@ StatementTypes choose_types(const Expr& value, std::optional<Type> stated, const
   for_each_value(value, [&](const Expr& part) {
     if (part.kind == Kind::access) common = common_type(common, type_of_tensor(part.tensor));
   });
+  const auto divides = [](const Expr& part) { return part.applies(Op::divide); };
+  const auto has_a_type = [](const Expr& part) { return part.kind == Kind::access || part.kind == Kind::index; };
+  if (!stated && any_part(value, divides) && !any_part(value, has_a_type)) common = f64;  // As in `third = 1 / 3`.
   common = widened(common, value);
   const Type arithmetic = common == f16 || common == bf16 ? f32 : common;
   if (stated) return {arithmetic, *stated};

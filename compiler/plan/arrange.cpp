@@ -17,12 +17,12 @@ struct Chain {
     return chain.indices.empty() ? std::nullopt : std::optional(std::move(chain));
   }
 
-  /// The factors that use any of `bound`; all of them if none does.
+  /// The factors that use any of `bound`. If none does, a sum has none, and any other reduction its one.
   Terms users(const Indices& bound) const {
     Terms found;
     std::ranges::copy_if(factors, std::back_inserter(found),
                          [&](const TermPtr& factor) { return without(bound, factor->free).size() < bound.size(); });
-    return found.empty() ? factors : found;
+    return found.empty() && op != Op::add ? factors : found;
   }
 
   static TermPtr product(const Terms& terms) {
@@ -31,12 +31,15 @@ struct Chain {
     return result;
   }
 
-  TermPtr reduction(const Indices& bound) const { return make_reduce(op, bound, product(users(bound))); }
+  TermPtr reduction(const Indices& bound) const {
+    const TermPtr body = product(users(bound));
+    return make_reduce(op, bound, body ? body : make_literal(Scalar(1).cast(factors[0]->type)));
+  }
 
   /// Puts `replacement` in place of the reduction over `bound`.
   void eliminate(const Indices& bound, const TermPtr& replacement) {
     const Terms removed = users(bound);
-    const auto place = std::ranges::find(factors, removed[0]) - factors.begin();
+    const auto place = std::ranges::find_first_of(factors, removed) - factors.begin();
     std::erase_if(factors, [&](const TermPtr& factor) { return contains(removed, factor); });
     factors.insert(factors.begin() + place, replacement);
     indices = without(indices, bound);
@@ -167,7 +170,7 @@ void list_eliminations(const TermPtr& term, const Profile& profile, Indices& ord
   std::optional<Chain> chain = Chain::of(term);
   for (const TermPtr& part : chain ? chain->factors : term->operands) list_eliminations(part, profile, order);
   const auto cost = [&](const Index& index) {
-    const TermPtr product = Chain::product(chain->users({index}));
+    const TermPtr product = chain->reduction({index})->body();
     return profile.entries(*product->support, product->free) +
            profile.entries(*where_reduced({index}, product->support), without(product->free, {index}));
   };

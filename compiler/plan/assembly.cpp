@@ -28,7 +28,8 @@ bool is_stored_alone(const SupportPtr& support) { return support->kind == Suppor
 /// Whether only sparse levels make the support hold, never a coordinate that none of them has.
 bool follows_patterns(const Support& support, const Indices& indices) {
   if (support.kind == Support::Kind::stored) {
-    return without(indices, support.indices).empty() && support.access->sparse_depth == support.access->level_count();
+    return !support.access->is_scanned && without(indices, support.indices).empty() &&
+           support.access->sparse_depth == support.access->level_count();
   }
   const auto follows = [&](const SupportPtr& part) { return follows_patterns(*part, indices); };
   return (support.kind == Support::Kind::any || support.kind == Support::Kind::all) && !support.parts.empty() &&

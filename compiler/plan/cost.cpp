@@ -24,6 +24,7 @@ constexpr double appended_entry = 4;
 constexpr double workspace_update = 1.5;
 constexpr double drained_entry = 5;
 constexpr double repacked_entry = 20;
+constexpr double update_factor = 3;  // A load and a store, where a store alone would do.
 constexpr double counting_factor = 1.6;
 /// Estimates take fibers to be equally long, but the long ones tend to be those that are reached most often.
 constexpr double skew_factor = 1000;
@@ -39,6 +40,16 @@ struct Flow {
   bool is_repeated_by_tiles = false;
   int depth_in_tile = 0;
   std::map<std::string, double> presence;
+
+  Variables unrolled;
+
+  /// The copies of an unrolled body that read the same value, and so load it once.
+  double copies_sharing(const Access& access) const {
+    double copies = 1;
+    for (const Variable& variable : unrolled)
+      copies *= contains(access.indices, variable.index) ? 1 : static_cast<double>(variable.block);
+    return copies;
+  }
 
   double& presence_of(const Access& access) { return presence.try_emplace(access.key, 1).first->second; }
 
@@ -58,6 +69,7 @@ class Estimator {
 
   void add(const std::vector<Reduction>& reductions, const Flow& flow) {
     for (const Reduction& reduction : reductions) {
+      if (reduction.term->body()->is_constant()) continue;  // Its loops never run.
       const Flow inner = add(reduction.loops, *reduction.term->body(), flow);
       if (inner.tiled != flow.tiled) total += inner.runs * price::lane_reduction;
     }
@@ -68,7 +80,9 @@ class Estimator {
     for (const Loop& loop : loops) {
       const bool is_unrolled = loop.unroll > 1 && loop.variable.part == Variable::Part::mod;
       if (!is_unrolled) total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
-      if (flow.is_repeated_by_tiles && ++flow.depth_in_tile == 2) is_swept_again = true;
+      if (is_unrolled && !loop.is_driven()) flow.unrolled.push_back(loop.variable);
+      if (!is_unrolled) flow.unrolled.clear();
+      if (!is_unrolled && flow.is_repeated_by_tiles && ++flow.depth_in_tile == 2) is_swept_again = true;
       const double coordinates = flow.runs * iterations(loop, body.type, flow);
       visit(loop, true, flow);
       const double trips = loop.is_driven() ? std::max(coordinates * flow.chance(*body.support), 1.0) : coordinates;
@@ -77,7 +91,12 @@ class Estimator {
       // However unlikely a place is, it may be reached once: a huge dense loop must never look cheap.
       flow.runs = std::max(coordinates * assume(*body.support, flow), 1.0);
       for (const Visit& each : loop.visits) {
-        if (each.level + 1 == each.access->level_count()) total += flow.runs * value_price(*each.access, loop, flow);
+        const Variable& level = each.access->variables[each.level];
+        const bool is_last = each.level + 1 == each.access->level_count();
+        if (is_last) total += flow.runs / flow.copies_sharing(*each.access) * value_price(*each.access, loop, flow);
+        // The loop strides through a level above this one.
+        if (!is_last && !loop.is_driven() && level.index != loop.variable.index)
+          total += flow.runs * price::strided_value;
       }
       add(loop.reductions, flow);
     }
@@ -196,13 +215,17 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   double cost = estimator.total * (estimator.is_swept_again ? price::sweep_factor : 1) +
                 cells * price::painted_cell * (nest.background ? 2 : 1);
   if (!nest.loops.empty() && nest.result->level_count() > 0 && !stays_in_registers(nest)) {
-    cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) * (nest.accumulator ? 2 : 1);
+    cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) *
+            (nest.accumulator ? price::update_factor : 1);
   }
-  if (nest.write == Write::workspace) cost += flow.runs * price::workspace_update + cells * price::drained_entry;
+  if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index))
+    cost += flow.runs * (price::lane_reduction + price::strided_value);
+  if (nest.write == Write::workspace)
+    cost += (nest.digest ? 0 : flow.runs * price::workspace_update) + cells * price::drained_entry;
   if (nest.write == Write::collected) cost += flow.runs * (price::appended_entry + price::repacked_entry);
   if (nest.write == Write::assembled)
     cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
-  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound)
+  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !nest.digest)
     cost *= price::counting_factor;
   if (repeats_sparse_work(nest)) cost += estimator.total * price::skew_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;

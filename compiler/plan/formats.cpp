@@ -34,6 +34,20 @@ bool is_full_along(const Support& support, const Index& index, const Profile& pr
   return std::ranges::all_of(support.parts, is_full);
 }
 
+bool has_operand_over(const Support& support, const Indices& indices) {
+  const auto has_one = [&](const SupportPtr& part) { return has_operand_over(*part, indices); };
+  return support.access ? without(indices, support.indices).empty() : std::ranges::any_of(support.parts, has_one);
+}
+
+/// Whether a support that is full along each index alone also holds at most cells. That of `A + transpose(A)` does not.
+bool is_mostly_present(const Support& support) {
+  const auto is_mostly = [](const SupportPtr& part) { return is_mostly_present(*part); };
+  if (support.kind == Support::Kind::reduced)
+    return support.indices.size() < 2 || has_operand_over(support, support.indices);
+  if (support.kind == Support::Kind::any) return std::ranges::any_of(support.parts, is_mostly);
+  return support.kind != Support::Kind::stored && std::ranges::all_of(support.parts, is_mostly);
+}
+
 /// The one format of the operands that an element-wise `support` joins, if it can hold the result exactly.
 std::optional<Format> operands_format(const Support& support, const Indices& indices) {
   if (support.kind == Support::Kind::stored) {
@@ -62,7 +76,8 @@ Format format_by_dimension(const Indices& indices, const Support& support, const
   }
   const auto is_compressed = [](const Level& level) { return !traits(level.kind).full; };
   // A support that no index decides, such as that of a sum over everything, is checked at the first level.
-  if (std::ranges::any_of(levels, is_compressed)) levels[std::max(last_deciding, 0)].kind = LevelKind::compressed;
+  if (std::ranges::any_of(levels, is_compressed) || (last_deciding >= 0 && !is_mostly_present(support)))
+    levels[std::max(last_deciding, 0)].kind = LevelKind::compressed;
   return {static_cast<int>(indices.size()), std::move(levels)};
 }
 
@@ -111,7 +126,7 @@ std::optional<Format> transposed_format(const Access& access, const Indices& ind
   if (has_repeats(indices) || !std::ranges::is_permutation(access.indices, indices)) return std::nullopt;
   const Format& format = access.operand->format();
   if (access.indices == indices) return format;
-  if (!follows_dimensions(format)) return std::nullopt;
+  if (!follows_dimensions(format) || access.operand->stored) return std::nullopt;
   std::vector<Level> levels(format.levels().begin(), format.levels().end());
   for (Level& level : levels) {
     int& dimension = level.expression.dimension;
@@ -141,6 +156,24 @@ std::optional<Format> format_under_pattern(const Access& access, int depth, cons
   // N:M groups must come last.
   if (levels[depth - 1].n > 0 && std::ssize(levels) > depth) return std::nullopt;
   return Format(static_cast<int>(indices.size()), std::move(levels));
+}
+
+std::optional<Layout> layout_as_rows(const Layout& layout) {
+  const Format& format = layout.format;
+  if (format.order() != 2 || follows_dimensions(format) || layout.strided_values) return std::nullopt;
+  const auto is = [&](const Format& preset) {
+    return std::ranges::equal(format.levels(), preset.for_order(2).levels());
+  };
+  const std::int64_t slice = format.level(0).expression.block;
+  // A narrow buffer of offsets could be signed or not.
+  const bool has_diagonals = is(dia) && format.coordinate_width() >= 32;
+  if (!has_diagonals && !is(ell) && !(slice > 1 && is(sell(slice)))) return std::nullopt;
+  Layout rows = layout;
+  rows.format = Format(2, {{}, {{.dimension = 1}, LevelKind::compressed, has_diagonals, false}})
+                    .with_widths(format.position_width(), format.coordinate_width())
+                    .with_implicit_value(format.implicit_value())
+                    .with_explicit_value(format.explicit_value());
+  return rows;
 }
 
 bool is_ragged(const Format& format) {

@@ -26,6 +26,9 @@ std::optional<Format> transposed_format(const Access& access, const Indices& ind
 /// them.
 std::optional<Format> format_under_pattern(const Access& access, int depth, const Indices& indices);
 
+/// The layout of unsorted rows as which generated code can read an `ell`, `sell` or `dia` matrix.
+std::optional<Layout> layout_as_rows(const Layout& layout);
+
 /// Whether the rows of one of its dimensions have their own lengths.
 bool is_ragged(const Format& format);
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "compiler/plan/arithmetic_type.hpp"
+#include "compiler/plan/distribute.hpp"
 #include "compiler/plan/formats.hpp"
 
 namespace tulle::plan {
@@ -75,7 +76,8 @@ class Interpreter {
       if (bounds_this) body = make_masked(domain, body, identity);
       return bounds_this;
     });
-    return make_reduce(expr.op, std::move(bound), body);
+    return distribute(make_reduce(expr.op, std::move(bound), body),
+                      [&](const TermPtr& part) { return renamed(part, {}, true); });
   }
 
   TermPtr read(const Expr& access, const Renaming& scope) {
@@ -88,11 +90,16 @@ class Interpreter {
     return renamed(definition.value, renaming);
   }
 
-  TermPtr renamed(const TermPtr& original, Renaming renaming) {
+  /// Its reductions get fresh indices. Those that `renaming` lacks stay as they are if `keeps_others`.
+  TermPtr renamed(const TermPtr& original, Renaming renaming, bool keeps_others = false) {
     const auto rename = [&](Indices indices) {
       // A pattern may keep an index that nothing binds, at a level that it never reaches.
-      for (Index& index : indices)
-        index = renaming.contains(index.name) ? renaming.at(index.name) : Index{".", index.extent};
+      for (Index& index : indices) {
+        if (renaming.contains(index.name))
+          index = renaming.at(index.name);
+        else if (!keeps_others)
+          index.name = ".";
+      }
       return indices;
     };
     switch (original->kind) {
@@ -101,8 +108,9 @@ class Interpreter {
         return make_read(make_access(original->access->operand, rename(original->access->indices)));
       case Term::Kind::reduce:
         for (const Index& index : original->indices) renaming[index.name] = fresh(index);
-        return make_reduce(original->op, rename(original->indices), renamed(original->body(), renaming));
-      default: return map_operands(original, [&](const TermPtr& part) { return renamed(part, renaming); });
+        return make_reduce(original->op, rename(original->indices), renamed(original->body(), renaming, keeps_others));
+      default:
+        return map_operands(original, [&](const TermPtr& part) { return renamed(part, renaming, keeps_others); });
     }
   }
 

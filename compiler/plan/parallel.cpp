@@ -57,7 +57,7 @@ Parallel cut(const Nest& nest, const Loop& loop) {
   }
   for (const AccessPtr& access : accesses_of(nest.body)) {
     const auto level = std::ranges::find(access->variables, variable) - access->variables.begin();
-    if (level >= access->sparse_depth) continue;
+    if (level >= access->sparse_depth || access->operand->stored) continue;
     if (parallel.guide && parallel.guide->operand->entries() >= access->operand->entries()) continue;
     parallel.guide = access;
     parallel.guide_level = static_cast<int>(level);

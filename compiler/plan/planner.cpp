@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <tuple>
+#include <utility>
 
 #include "compiler/plan/arithmetic_type.hpp"
 #include "compiler/plan/formats.hpp"
@@ -18,6 +20,8 @@ using notation::Statement;
 
 /// Substitution stops before a term passes this size, which a long program could otherwise grow without bound.
 constexpr int max_fused_terms = 128;
+constexpr double min_expansion = 2;
+constexpr std::size_t max_tried_fusions = 8;
 
 int size_of_term(const TermPtr& term) {
   int size = 0;
@@ -31,6 +35,12 @@ bool is_sum_of_products(const TermPtr& term) {
     return std::ranges::all_of(term->operands, is_sum_of_products);
   }
   return term->operands.empty();
+}
+
+double cost_of(const Plan& plan) {
+  double cost = 0;
+  for (const Step& step : plan.steps) cost += step.cost;
+  return cost;
 }
 
 Indices indices_written(const Statement& statement) {
@@ -48,7 +58,10 @@ class Planner {
         choices_(choices),
         scheduler_(profile, choices.schedules) {}
 
-  Plan run() && {
+  /// The stored intermediates that might be better fused.
+  std::vector<std::string> doubtful;
+
+  Plan run() {
     for (int tensor = 0; tensor < std::ssize(signature_); ++tensor) {
       if (program_.tensors[tensor].is_read) add_input(tensor);
     }
@@ -71,6 +84,10 @@ class Planner {
         indices[subscript.dimension] = {std::to_string(subscript.dimension), subscript.index};
     }
     for (const Index& index : indices) input.extents.push_back(index.extent);
+    if (std::optional<Layout> rows = layout_as_rows(input.layout)) {
+      input.stored = std::exchange(input.layout, std::move(*rows));
+      if (!input.counts.empty()) input.counts = {profile_.size({indices[0]}), input.entries()};
+    }
     if (input.counts.empty() && !indices.empty()) {
       const double entries = profile_.cells(indices) * std::pow(typical_fiber_length / typical_extent,
                                                                 std::max<double>(std::ssize(indices) - 1, 1));
@@ -151,17 +168,26 @@ class Planner {
     return value;
   }
 
-  bool is_fused(const std::string& name, const TermPtr& value, const Uses& uses, bool has_format) const {
-    const bool can_fuse = !has_format && uses.count == 1 && !uses.of_pattern && size_of_term(value) <= max_fused_terms;
-    if (!choices_.fused) return can_fuse && (!uses.repeat_cells || is_sum_of_products(value));
+  bool is_fused(const std::string& name, const TermPtr& value, const Uses& uses, bool has_format) {
+    const bool can_fuse = !has_format && uses.count > 0 && !uses.of_pattern && size_of_term(value) <= max_fused_terms;
+    if (!choices_.fused) {
+      const bool recomputes_nothing = uses.count == 1 && (!uses.repeat_cells || is_sum_of_products(value));
+      if (can_fuse && !recomputes_nothing && is_an_expansion(value)) doubtful.push_back(name);
+      return can_fuse && recomputes_nothing;
+    }
     const bool is_wanted = contains(*choices_.fused, name);
     if (is_wanted && !can_fuse) {
-      fail(
-          "the plan cannot fuse {}: that takes a short statement whose values are used once, with no format and no "
-          "caller",
-          name);
+      fail("the plan cannot fuse {}: that takes a short statement whose values are used, with no format and no caller",
+           name);
     }
     return is_wanted;
+  }
+
+  /// Whether it has far more entries than its operands, so that computing only those in use may be cheaper.
+  bool is_an_expansion(const TermPtr& value) const {
+    double operands = 0;
+    for (const AccessPtr& access : accesses_of(value)) operands += access->operand->entries();
+    return profile_.entries(*value->support, value->free) > min_expansion * operands;
   }
 
   void check_choices_were_used() const {
@@ -189,7 +215,22 @@ class Planner {
 
 Plan choose_plan(const notation::Program& program, const Signature& signature, const Profile& profile,
                  const Choices& choices) {
-  return Planner(program, signature, profile, choices).run();
+  Planner planner(program, signature, profile, choices);
+  Plan best = planner.run();
+  if (!choices.schedules.empty()) return best;
+  for (const std::string& name : planner.doubtful | std::views::take(max_tried_fusions)) {
+    Choices fusing{.fused = best.fused};
+    fusing.fused->push_back(name);
+    try {
+      Plan other = Planner(program, signature, profile, fusing).run();
+      if (cost_of(other) < cost_of(best)) best = std::move(other);
+    } catch (const InternalError&) {
+      throw;
+    } catch (const Error&) {
+      continue;  // It made a later statement too long to fuse.
+    }
+  }
+  return best;
 }
 
 }  // namespace tulle::plan

@@ -43,6 +43,9 @@ Schedule load_step(const Json& step) {
                     .loops = step.at("loops"),
                     .convert = optional_field<std::vector<std::string>>(step, "convert"),
                     .tiles = optional_field<std::map<std::string, int>>(step, "tiles")};
+  for (const auto& [loop, width] : schedule.tiles.value_or(std::map<std::string, int>{})) {
+    if (step["tiles"][loop] != width) fail("the tile of loop {} is not a small whole number", loop);
+  }
   if (const auto write = optional_field<std::string>(step, "write")) schedule.write = parse_write(*write);
   if (step.contains("parallel"))
     schedule.parallel = step.at("parallel").is_null() ? "" : step.at("parallel").get<std::string>();

@@ -21,6 +21,8 @@ namespace tulle::plan {
 namespace {
 
 constexpr double unaffordable = std::numeric_limits<double>::infinity();
+/// Estimates are rough, so a plan with more steps must look clearly cheaper.
+constexpr double temporary_handicap = 1.15;
 /// A temporary at least this full is kept dense.
 constexpr double dense_temporary_density = 0.125;
 /// With more optional conversions than this, all are made rather than each being tried.
@@ -290,7 +292,7 @@ OperandPtr Scheduler::digest(const Visit& visit) {
 
 OperandPtr Scheduler::adopt(const Candidate& candidate, bool is_temporary) {
   for (const Step& step : candidate.steps) {
-    made_[step.result.get()] = {step, is_temporary ? std::optional(candidate.cost) : std::nullopt};
+    made_[step.result.get()] = {step, is_temporary ? std::optional(candidate.cost * temporary_handicap) : std::nullopt};
   }
   return candidate.steps.back().result;
 }

@@ -46,15 +46,20 @@ class Tiler {
   bool tile(std::vector<Loop>& loops, const Term* owner) {
     bool is_tiled_inside = false;
     bool has_inner_loops = false;
+    std::int64_t held_tiles = 1;  // One for each row of a block that is accumulated.
     for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
       for (Reduction& reduction : loop->reductions) is_tiled_inside |= tile(reduction.loops, reduction.term.get());
       has_inner_loops |= !loop->reductions.empty();
       const Type type = owner != nullptr ? owner->type : nest_.body->type;
       if (!is_tiled_inside && is_desired(loop->variable) && can_tile(*loop, owner, type)) {
-        loop->tile = shape(loop->variable, type, has_inner_loops, owner != nullptr);
+        loop->tile = shape(loop->variable, type, most_vectors(has_inner_loops, owner != nullptr, held_tiles));
         is_tiled_inside = true;
       }
       has_inner_loops = true;
+      const Variable& variable = loop->variable;
+      const bool is_held =
+          nest_.accumulator && variable.part == Variable::Part::mod && contains(nest_.result->indices, variable.index);
+      if (is_held) held_tiles = std::min<std::int64_t>(held_tiles * variable.block, max_vectors);
     }
     return is_tiled_inside;
   }
@@ -79,12 +84,16 @@ class Tiler {
     return nest_.write != Write::workspace && nest_.write != Write::collected && is_contiguous(*nest_.result, index);
   }
 
-  Tile shape(const Variable& variable, Type type, bool has_inner_loops, bool reduces) {
+  int most_vectors(bool has_inner_loops, bool reduces, std::int64_t held_tiles) const {
+    if (!has_inner_loops) return reduces ? max_vectors : streaming_vectors;
+    return static_cast<int>(
+        std::clamp<std::int64_t>((profile_.vector_registers - spare_registers) / held_tiles, 1, max_vectors));
+  }
+
+  Tile shape(const Variable& variable, Type type, int most) {
     const int lanes = profile_.vector_bytes / static_cast<int>(size_of(type));
     const double extent = profile_.size(variable);
     const double vectors = std::ceil(extent / lanes);
-    const int most = has_inner_loops ? std::min(profile_.vector_registers - spare_registers, max_vectors)
-                                     : (reduces ? max_vectors : streaming_vectors);
     int width = lanes * static_cast<int>(std::ceil(vectors / std::ceil(vectors / most)));
     if (extent > max_tile_width) width = lanes * static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
     if (wanted_) width = wanted_->at(variable.name());

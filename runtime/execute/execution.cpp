@@ -114,8 +114,13 @@ void Execution::run_step(const Step& step, StepState& state, bool patterns_are_k
     source.format = step.source_format.value_or(source.format);
     return frame_.set(step.result, repack(source, outline.format, step.duplicates));
   }
-  if (step.kind == Step::Kind::shared && (result == nullptr || state.pattern != frame_.slots[step.source])) {
+  // A host may have edited a borrowed pattern, of which the result has a copy.
+  const auto may_have_changed = [&](const auto& source) {
+    return state.pattern != source || (source->borrowed && !patterns_are_kept);
+  };
+  if (step.kind == Step::Kind::shared && (result == nullptr || may_have_changed(frame_.slots[step.source]))) {
     Storage pattern = frame_.outline(step.result);
+    pattern.borrowed = frame_.slots[step.source]->borrowed;
     std::copy_n(frame_.slots[step.source]->levels.begin(), step.source_level, pattern.levels.begin());
     place_values(step.result, std::move(pattern));
     state.pattern = frame_.slots[step.source];
@@ -155,7 +160,8 @@ void Execution::run() {
 
 void Execution::update_values() {
   const std::uint64_t hash = hash_operand_patterns();
-  const bool patterns_are_kept = std::exchange(pattern_hash_, std::nullopt) == hash;
+  if (pattern_hash_.value_or(hash) != hash) fail("values cannot be updated alone: an operand's pattern has changed");
+  const bool patterns_are_kept = std::exchange(pattern_hash_, std::nullopt).has_value();
   run_steps(patterns_are_kept);
   deliver(true);
   pattern_hash_ = hash;

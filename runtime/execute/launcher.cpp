@@ -15,6 +15,7 @@ using Source = Executable::Source;
 /// More chunks than threads even out what entry counts do not predict, once each is this many times the minimum.
 constexpr int max_chunks_per_thread = 8;
 constexpr double spare_chunk_factor = 8;
+constexpr double spare_partial_factor = 4096;
 /// A partial result must cost less to clear and combine than its chunk's work.
 constexpr double work_per_partial_cell = 1;
 /// Painting or combining a cell, as a share of a multiply-add.
@@ -34,6 +35,7 @@ kernel::Argument fetch(const Frame& frame, const Source& source) {
     case Source::Kind::position_stride: return {.size = storage->levels[source.level].positions.stride()};
     case Source::Kind::coordinate_stride: return {.size = storage->levels[source.level].coordinates.stride()};
     case Source::Kind::value_stride: return {.size = storage->value_strides[source.level]};
+    case Source::Kind::level_size: return {.size = storage->level_size(source.level)};
     default: return {storage->values.data()};
   }
 }
@@ -96,16 +98,17 @@ void Launcher::cut_chunks() {
   const double work = step_.work_per_entry * entries;
   const auto least = static_cast<double>(min_chunk_work);
   int chunks = affordable_chunks(work, least, threads);
-  if (split.reduces) {
-    const Buffer& values = frame_.slots[step_.result]->values;
-    if (least > 0) chunks = affordable_chunks(work, work_per_partial_cell * static_cast<double>(values.size()), chunks);
-    partials_.resize(chunks - 1);
-    for (Buffer& partial : partials_) {
-      if (partial.data() == nullptr || partial.size() != values.size())
-        partial = Buffer::allocate(values.type(), values.size());
-    }
-  } else if (chunks > 1) {
-    chunks *= affordable_chunks(work / chunks, spare_chunk_factor * least, max_chunks_per_thread);
+  const Buffer values = split.reduces ? frame_.slots[step_.result]->values : Buffer();
+  const double partial_work = least > 0 ? work_per_partial_cell * static_cast<double>(values.size()) : 0;
+  chunks = affordable_chunks(work, partial_work, chunks);
+  if (chunks > 1) {
+    const double spare_work = spare_chunk_factor * least + spare_partial_factor * static_cast<double>(values.size());
+    chunks *= affordable_chunks(work / chunks, spare_work, max_chunks_per_thread);
+  }
+  partials_.resize(split.reduces ? chunks - 1 : 0);
+  for (Buffer& partial : partials_) {
+    if (partial.data() == nullptr || partial.size() != values.size())
+      partial = Buffer::allocate(values.type(), values.size());
   }
   if (split.by_position) {
     bounds_ = even_bounds(frame_.slots[split.guide_slot]->position_count(split.guide_level), chunks);

@@ -4,7 +4,9 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
+#include <cstdint>
 #include <exception>
 #include <mutex>
 
@@ -16,6 +18,16 @@ void release_threads_before_forks() {
   [[maybe_unused]] static const int registered =
       pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 }
+
+/// Consecutive tasks that one thread starts on, so that from call to call it finds their data in its own cache.
+/// A thread that has finished its share helps with the others.
+struct alignas(64) Share {
+  int next;
+  int end;
+
+  int claim() { return std::atomic_ref(next).fetch_add(1, std::memory_order_relaxed); }
+};
+constexpr int max_shares = 128;
 
 class FirstFailure {
  public:
@@ -47,17 +59,27 @@ void run_tasks(int count, int threads, void (*task)(const void*, int, int), cons
   }
   release_threads_before_forks();
   FirstFailure failure;
-  std::atomic<int> claimed = 0;
+  // With no more tasks than threads there is nothing to take over, and nothing need be shared.
+  std::array<Share, max_shares> shares;
+  const int share_count = count > threads ? std::min(threads, max_shares) : 0;
+  for (int share = 0; share < share_count; ++share) {
+    shares[share].next = static_cast<int>(std::int64_t{count} * share / share_count);
+    shares[share].end = static_cast<int>(std::int64_t{count} * (share + 1) / share_count);
+  }
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();
-    const int team = omp_get_num_threads();
-    for (int index = thread; index<count; index = count> team ? team + claimed++ : count) {
+    const auto run = [&](int index) {
       try {
         task(closure, index, thread);
       } catch (...) {
         failure.record(index);
       }
+    };
+    for (int index = thread; share_count == 0 && index < count; index += omp_get_num_threads()) run(index);
+    for (int turn = 0; turn < share_count; ++turn) {
+      Share& share = shares[(thread + turn) % share_count];
+      for (int index = share.claim(); index < share.end; index = share.claim()) run(index);
     }
   }
   failure.rethrow();

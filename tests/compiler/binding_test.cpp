@@ -141,6 +141,19 @@ TEST(Binding, UpdatesValuesInPlaceWhileThePatternsLast) {
   EXPECT_THAT(buffer, testing::ElementsAre(18, 6, 3, 18));
 }
 
+TEST(Binding, NoticesAnEditOfABorrowedPatternThatTheResultCopied) {
+  std::vector<int> coordinates = {0, 2};
+  const Reals values = {1, 2};
+  const Tensor c;
+  Binding twice = compile("c(i) = 2 * a(i)").bind({{"c", c}, {"a", view({3}, csf, {coordinates, values})}});
+  twice();
+  twice();
+  coordinates[0] = 1;
+  EXPECT_THAT([&] { twice.update_values(); }, fails_with("pattern has changed"));
+  twice();
+  EXPECT_EQ(cells_of(c), (Reals{0, 2, 4}));
+}
+
 /// Values whose sum depends on the order in which they are added.
 Tensor irrational(const Shape& shape, double density, const Format& format) {
   Reals cells = random_cells(cell_count(shape), density, 5);

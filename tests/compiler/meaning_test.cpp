@@ -115,6 +115,10 @@ TEST(Meaning, IntegersWrapAndTruncate) {
   EXPECT_THAT([&] { evaluate("R(i) = a(i) / (b(i) - 2)", operands); }, fails_with("division by zero"));
 }
 
+TEST(Meaning, LiteralsAloneDivideAsReals) {
+  EXPECT_EQ(evaluate("a = 1 / 4; R = a * x", {{"x", scalar(2.0)}}).item(), 0.5);
+}
+
 TEST(Meaning, NarrowTypesAccumulateWide) {
   const Tensor count = evaluate("R = x(i)", {{"x", tensor_of({300}, Reals(300, 1), dense, boolean)}});
   EXPECT_EQ(count.type(), i64);

@@ -51,6 +51,8 @@ TEST(Notation, ErrorsPointAtTheCause) {
   expect_refusal("y(i) = x[i]", "subscripts go in parentheses");
   expect_refusal("y(i) = x(i + 1)", "expected ',' or ')' after an index");
   expect_refusal("y(i) = max(x(i))", "to reduce, write max[j](...)");
+  expect_refusal("y(i) = 0 < x(i) < 1", "comparisons do not chain");
+  expect_refusal("s = sum(x(i))", "write sum[j](...)");
   expect_refusal("y(i) = 2x", "'2x' is not a number");
   expect_refusal("y(i) = pattern(x(i) + 1)", "only a tensor has stored entries");
   expect_refusal("s = sum[i,i](x(i))", "i is reduced twice");

@@ -13,6 +13,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr std::int64_t huge = 1'000'000'000'000;
+constexpr std::int64_t million = 1'000'000;
 constexpr std::int64_t spacing = huge / 10;
 
 /// Ten vertices, far apart, each with an edge to the next.
@@ -53,7 +54,7 @@ TEST(Scaling, AResultThatCannotFitIsRefusedBeforeItIsTried) {
 
 TEST(Scaling, AChainOfProductsNeverFormsTheMatrixProduct) {
   // One full column times one full row has 10^12 entries.
-  constexpr std::int64_t size = 1'000'000;
+  constexpr std::int64_t size = million;
   std::vector<std::int64_t> all(size);
   std::iota(all.begin(), all.end(), 0);
   const std::vector<std::int64_t> first(size);
@@ -64,6 +65,48 @@ TEST(Scaling, AChainOfProductsNeverFormsTheMatrixProduct) {
   for (const char* notation : {"R(i) = A(i,j) * B(j,k) * x(k)", "P(i,k) = A(i,j) * B(j,k); R(i) = P(i,k) * x(k)"}) {
     const Tensor y = evaluate(notation, operands);
     EXPECT_EQ(std::ranges::count(y.values<double>(), size), size) << notation;
+  }
+}
+
+/// A million vertices, each with an edge to the next.
+Tensor long_cycle(const Format& format) {
+  std::vector<std::vector<std::int64_t>> edges(2);
+  for (std::int64_t vertex = 0; vertex < million; ++vertex) {
+    edges[0].push_back(vertex);
+    edges[1].push_back((vertex + 1) % million);
+  }
+  const Reals ones(million, 1);
+  return from_entries({million, million}, edges, ones, format);
+}
+
+TEST(Scaling, OperandsThatAreDenseAlongDifferentIndicesGiveASparseResult) {
+  const Arguments a = {{"A", long_cycle(csr)}};
+  EXPECT_EQ(evaluate("R(i,j) = A(i,j) + A(j,i)", a).entry_count(), 2 * million);
+  EXPECT_EQ(evaluate("R(i,j) = A(i,k) * A(j,k)", a).entry_count(), million);
+}
+
+TEST(Scaling, ADenseAddendDoesNotDensifyASum) {
+  const Reals ones(million, 1);
+  const Arguments operands = {{"A", long_cycle(csr)}, {"x", view(ones)}};
+  EXPECT_EQ(evaluate("R(i) = (3 * A(i,j) - x(i) * x(j)) * x(j)", operands).at({7}), 3 - million);
+  EXPECT_EQ(evaluate("R(i) = (A(i,j) + 1) * x(j)", operands).at({7}), 1 + million);
+  EXPECT_EQ(evaluate("R = sum[i,j](A(i,j) + x(i))", operands).item(), million + million * million);
+}
+
+TEST(Scaling, ADenseIntermediateIsComputedOnlyWhereItIsUsed) {
+  const Reals twos(2 * million, 2);
+  const Arguments operands = {{"A", long_cycle(csr)}, {"Q", view({million, 2}, twos)}};
+  EXPECT_EQ(
+      evaluate("S(i,j) = sqrt(sum[k](Q(i,k) * Q(j,k)) / 2); R(i,l) = A(i,j) * S(i,j) * Q(j,l)", operands).at({7, 1}),
+      4);
+}
+
+TEST(Scaling, SlotsAndDiagonalsAreReadInPlace) {
+  const Reals ones(million, 1);
+  for (const Format& format : {ell, sell(8), dia}) {
+    const Arguments operands = {{"A", long_cycle(format)}, {"x", view(ones)}};
+    EXPECT_THAT(compile("R(i) = A(i,j) * x(j)").explain(operands), Not(HasSubstr("convert")));
+    EXPECT_TRUE(std::ranges::equal(evaluate("R(i) = A(i,j) * x(j)", operands).values<double>(), ones));
   }
 }
 

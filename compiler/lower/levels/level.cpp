@@ -2,6 +2,7 @@
 
 #include "compiler/lower/levels/compressed.hpp"
 #include "compiler/lower/levels/ragged.hpp"
+#include "compiler/lower/levels/rows.hpp"
 #include "compiler/lower/levels/singleton.hpp"
 #include "compiler/lower/levels/structured.hpp"
 #include "runtime/support/fail.hpp"
@@ -25,6 +26,7 @@ Range Level::listed_fiber(const ir::Expr& parent) const {
 }
 
 std::unique_ptr<Level> make_level(Arguments& arguments, const plan::Operand& operand, int number) {
+  if (operand.stored) return make_row_level(arguments, operand);
   switch (operand.format().level(number).kind) {
     case LevelKind::compressed:
     case LevelKind::loose_compressed: return std::make_unique<CompressedLevel>(arguments, operand, number);

@@ -12,6 +12,12 @@ struct Range {
   ir::Expr end;
 };
 
+struct Entry {
+  ir::Expr position;
+  ir::Expr coordinate;
+  ir::Expr is_stored;  ///< False for padding.
+};
+
 /// How generated code reads one sparse level of one operand. A full level needs no class: its positions are
 /// `parent * size + coordinate`.
 class Level {
@@ -23,6 +29,10 @@ class Level {
   /// The fiber under a run of parent positions, which has more than one only in COO.
   virtual Range children(const Range& parent) const = 0;
   virtual ir::Expr coordinate(const Range& fiber, const ir::Expr& position) const;
+  /// What a loop along the fiber finds at `at`.
+  virtual Entry entry(const Range& /*parent*/, const Range& fiber, const ir::Expr& at) const {
+    return {at, coordinate(fiber, at), ir::constant(true)};
+  }
   /// The first position of the fiber from `from` on whose coordinate is at least `target`, or the fiber's end.
   virtual ir::Expr seek(const Range& fiber, const ir::Expr& from, const ir::Expr& target) const;
   /// The same, for a target that may lie anywhere in the fiber.
@@ -35,9 +45,10 @@ class Level {
   /// The fiber of `parent` as the positions give it, whether or not it starts where the one before it ends.
   Range listed_fiber(const ir::Expr& parent) const;
 
- private:
   Arguments& arguments_;
   const plan::Operand& operand_;
+
+ private:
   int number_;
 };
 

@@ -43,7 +43,8 @@ struct Executable {
       values,
       position_stride,
       coordinate_stride,
-      value_stride
+      value_stride,
+      level_size
     };
     Kind kind = Kind::extent;
     int slot = 0;   ///< For an extent, the index.

@@ -83,7 +83,8 @@ TULLE_INLINE auto make_lanes(i64 last_count = lane_count<T>) {
 }
 
 /// Covers [begin, end) with calls of `body(first, lanes)`: tiles of `Width` elements, then one of about `Tail`, which
-/// is what the planner expects to remain. Any other remainder goes a vector at a time.
+/// is what the planner expects to remain. With no such expectation the tiles halve; what is left goes a vector at a
+/// time.
 template <class T, int Width, int Tail, class Body>
 TULLE_INLINE void for_tiles(i64 begin, i64 end, const Body& body) {
   constexpr int lanes = lane_count<T>;
@@ -98,7 +99,11 @@ TULLE_INLINE void for_tiles(i64 begin, i64 end, const Body& body) {
       return body(begin, make_lanes<T, partial, vectors>(last_count));
     }
   }
-  for (; begin < end; begin += lanes) body(begin, make_lanes<T, true, 1>(min(end - begin, i64{lanes})));
+  if constexpr (Tail == 0 && Width >= 4 * lanes) {
+    for_tiles<T, Width / 2, 0>(begin, end, body);
+  } else {
+    for (; begin < end; begin += lanes) body(begin, make_lanes<T, true, 1>(min(end - begin, i64{lanes})));
+  }
 }
 
 /// The same for an extent that is known when the code is compiled.
