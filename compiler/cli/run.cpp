@@ -8,6 +8,7 @@
 #include "compiler/cli/output_files.hpp"
 #include "compiler/cli/summary.hpp"
 #include "runtime/support/fail.hpp"
+#include "runtime/support/threads.hpp"
 
 namespace tulle::cli {
 namespace {
@@ -55,6 +56,7 @@ double median_microseconds(Binding& binding, const Arguments& arguments, const A
 }  // namespace
 
 void run(const Request& request, const RunOptions& options) {
+  const ChosenThreads threads(options.threads);
   const Kernel kernel = compile_request(request);
   require_every_operand(request, kernel);
   for (const auto& [name, path] : request.outputs) keeps_layout(path);  // Refuses an unknown extension before the work.

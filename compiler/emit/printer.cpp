@@ -87,7 +87,6 @@ class Printer {
               notation::lowest_precedence};
     }
     if (expr->is_index || !wraps(expr->op, expr->type)) return notation::spell(expr->op, parts);
-    if (expr->op == Op::divide) parts.push_back({"task.divided_by_zero"});
     // The type is named because C++ promotes the branches of a selection between small integers.
     return notation::spell_call(fmt::format("{}<{}>", notation::describe(expr->op).function, to_string(expr->type)),
                                 parts);

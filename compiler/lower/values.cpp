@@ -42,6 +42,10 @@ ir::Expr computed(const Term& term, const Scope& scope, Arguments& arguments) {
   if (term.op == Op::cast) return ir::cast(value_of(*term.body(), scope, arguments), term.type);
   ir::Exprs operands;
   for (const plan::TermPtr& operand : term.operands) operands.push_back(value_of(*operand, scope, arguments));
+  if (term.op == Op::divide && is_integer(term.type)) {
+    operands.push_back(ir::builtin("task.divided_by_zero", boolean));
+    return ir::call(fmt::format("divide<{}>", to_string(term.type)), term.type, std::move(operands));
+  }
   const bool has_second_annihilator =
       operands.size() == 2 && term.is_annihilated_by(1) && !term.annihilated_value(1).same_as(term.fill);
   ir::Expr value = ir::apply(term.op, std::move(operands));

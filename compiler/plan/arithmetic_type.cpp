@@ -69,12 +69,10 @@ Type widened(Type type, const Expr& value) {
   Type wide = type == boolean ? i64 : type;
   for_each_value(value, [&](const Expr& part) {
     const bool overflows = part.kind == Kind::literal && !part.value.cast(wide).same_as(part.value);
-    if (needs_reals(part))
-      wide = f64;
-    else if (overflows)
-      wide = common_type(wide, part.value.type());
-    else if (part.kind == Kind::index && wide != u64)
-      wide = common_type(wide, i64);
+    if (needs_reals(part)) wide = f64;
+    if (wide == u64) return;  // Only reals are wider, and they would round it.
+    if (overflows) wide = common_type(wide, part.value.type());
+    if (part.kind == Kind::index) wide = common_type(wide, i64);
   });
   return wide;
 }

@@ -44,7 +44,7 @@ bool can_count_by_bound(const Nest& nest) {
     return false;
   // Each operand has all of the result's indices, so each of its entries is met once, and the bound is at most their
   // sum.
-  return nest.loops.back().is_driven() && follows_patterns(*nest.body->support, result.indices);
+  return !nest.loops.back().may_be_full && follows_patterns(*nest.body->support, result.indices);
 }
 
 const Visit* digestible_visit(const Nest& nest, const Profile& profile) {

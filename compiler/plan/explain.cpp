@@ -32,6 +32,8 @@ std::string describe_visits(const Loop& loop) {
     if (!keys.empty()) clauses.push_back(fmt::format("{} {}", verb, fmt::join(keys, " and ")));
   }
   if (loop.tile) clauses.push_back(fmt::format("in register tiles of {}", std::max(loop.tile->width, loop.tile->tail)));
+  if (loop.unroll > 1) clauses.push_back(fmt::format("unrolled {} times", loop.unroll));
+  if (loop.interleave > 1) clauses.push_back(fmt::format("with {} running totals", loop.interleave));
   return fmt::format("{}", fmt::join(clauses, ", "));
 }
 

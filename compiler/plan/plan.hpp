@@ -49,6 +49,7 @@ struct Loop {
   std::vector<Visit> visits;
   std::vector<Reduction> reductions;  ///< Those whose free indices this loop completes, inner ones first.
   std::optional<Tile> tile;
+  bool may_be_full = true;   ///< It may have to visit coordinates that no driver has.
   bool fills_block = false;  ///< The code is only for extents that the block divides.
   int unroll = 1;
   int interleave = 1;  ///< The running totals of a sum.

@@ -49,6 +49,7 @@ class Walker {
     for (const Variable& variable : variables) {
       Loop loop{variable};
       const Cover cover = cover_of(*body->support, variable, progress);
+      loop.may_be_full = cover.may_be_full || cover.drivers.empty();
       for (const AccessPtr& access : accesses) {
         if (can_drive(*access, variable, progress)) loop.visits.push_back(walking_visit(access, cover, progress));
       }

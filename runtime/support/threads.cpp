@@ -9,9 +9,12 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
+#include <utility>
 
 namespace tulle {
 namespace {
+
+thread_local int chosen_threads = 0;
 
 // libgomp's idle threads do not exist in a forked child, which would wait for them forever.
 void release_threads_before_forks() {
@@ -49,7 +52,13 @@ class FirstFailure {
 
 }  // namespace
 
-int thread_count(int requested) { return requested > 0 ? requested : omp_get_max_threads(); }
+int thread_count(int requested) {
+  if (requested > 0) return requested;
+  return chosen_threads > 0 ? chosen_threads : omp_get_max_threads();
+}
+
+ChosenThreads::ChosenThreads(int threads) : outer_(std::exchange(chosen_threads, threads)) {}
+ChosenThreads::~ChosenThreads() { chosen_threads = outer_; }
 
 void run_tasks(int count, int threads, void (*task)(const void*, int, int), const void* closure) {
   threads = std::min(threads, count);

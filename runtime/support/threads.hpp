@@ -2,8 +2,19 @@
 
 namespace tulle {
 
-/// `requested`, or OpenMP's default if that is 0.
+/// `requested` or, if that is 0, the count that this thread has chosen, or else OpenMP's default.
 int thread_count(int requested = 0);
+
+/// Chooses the thread count of all that this thread calls, for as long as it lives.
+class ChosenThreads {
+ public:
+  explicit ChosenThreads(int threads);
+  ChosenThreads(const ChosenThreads&) = delete;
+  ~ChosenThreads();
+
+ private:
+  int outer_;
+};
 
 /// Runs `task(closure, index, thread)` for every index below `count`. Thread numbers are below `threads`.
 /// Rethrows the exception of the lowest index that threw.

@@ -115,6 +115,22 @@ TEST(Meaning, IntegersWrapAndTruncate) {
   EXPECT_THAT([&] { evaluate("R(i) = a(i) / (b(i) - 2)", operands); }, fails_with("division by zero"));
 }
 
+TEST(Meaning, AnIntegerQuotientOfConstantsCompiles) {
+  const Tensor half;
+  compile("t = 3; R = t / 2", {{"t", u8}})({{"R", half}});
+  EXPECT_EQ(half.item(), 1);
+}
+
+TEST(Meaning, ASumIsCountedExactlyIfAnOperandIsOnlySearched) {
+  const Arguments operands = {{"A", tensor_of({2, 2}, {0, 1, 0, 0}, csr)}, {"B", tensor_of({2, 2}, {2, 3, 4, 5}, csc)}};
+  const std::string plan = R"json({"version": 1, "program": "R(i,j) = A(i,j) + B(i,j)", "tensors": {}, "outputs": [],
+                                   "steps": [{"result": "R", "loops": ["i", "j"], "convert": []}]})json";
+  const Tensor sum({2, 2}, csr);
+  compile("R(i,j) = A(i,j) + B(i,j)", {}, {.plan = plan})({operands[0], operands[1], {"R", sum}});
+  validate(sum.storage());
+  EXPECT_EQ(cells_of(sum), (Reals{2, 4, 4, 5}));
+}
+
 TEST(Meaning, LiteralsAloneDivideAsReals) {
   EXPECT_EQ(evaluate("a = 1 / 4; R = a * x", {{"x", scalar(2.0)}}).item(), 0.5);
 }

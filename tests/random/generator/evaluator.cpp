@@ -32,7 +32,11 @@ class StatementEvaluator {
       result = (*tensors_)[statement.result.tensor];
     }
     for_each_cell(indices, value, [&] { result.cells[offset(statement.result)] = store(evaluate(value), model); });
-    for (Cell& cell : result.cells) cell.presence = presence_once_stored(cell, model);
+    // A diagonal lies among zeros, so any other implicit value of the expression must be stored.
+    const bool is_diagonal = indices.size() < statement.result.indices.size();
+    for (Cell& cell : result.cells)
+      cell.presence =
+          is_diagonal && cell.presence == absent && cell.value != 0.0L ? unknown : presence_once_stored(cell, model);
     return result;
   }
 

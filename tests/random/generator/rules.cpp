@@ -62,6 +62,7 @@ Type arithmetic_type(const Statement& statement, const std::vector<Type>& types)
   if (needs.common == f16 || needs.common == bf16) return f32;
   if (is_real(needs.common) || is_complex(needs.common)) return needs.common;
   if (needs.reals) return f64;
+  if (needs.common == u64) return u64;
   const bool literals_fit = Scalar(needs.largest_literal).cast(needs.common).as<double>() == needs.largest_literal;
   return needs.common == boolean || needs.indices || !literals_fit ? i64 : needs.common;
 }
