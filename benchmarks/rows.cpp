@@ -104,8 +104,9 @@ Tensor padded_to_blocks(const Tensor& a) {
 auto blocked_product(Type type, int width) {
   return [=](const Tensor& a) -> std::optional<Problem> {
     const Tensor blocks = convert(padded_to_blocks(a), bsr(block_size, block_size));
-    if (static_cast<double>(a.entry_count()) < least_block_fill * static_cast<double>(blocks.values().size()))
+    if (static_cast<double>(a.entry_count()) < least_block_fill * static_cast<double>(blocks.values().size())) {
       return {};
+    }
     return product(Work::bsr_product, blocks, type, width);
   };
 }

@@ -107,8 +107,9 @@ void add(const Problem& problem, Sides& sides) {
   const long width = problem.width();
   const T* b = data<T>(in[1]);
   T* c = data<T>(out);
-  if (problem.work == Work::dense_product)
+  if (problem.work == Work::dense_product) {
     return side([=, a = convert(in[0], dense)] { dense_product(a, b, c, width); });
+  }
   const Csr<T> a(in[0]);
   switch (problem.work) {
     case Work::spmv: return side([=] { spmv(a, b, c); });

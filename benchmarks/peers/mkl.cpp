@@ -113,8 +113,9 @@ void add_dense_product(const Problem& problem, Sides& sides) {
   const auto rows = static_cast<int>(a.extent(0));
   const auto inner = static_cast<int>(a.extent(1));
   const auto call = [=, width = problem.width(), b = data<float>(problem.operands[1]), c = data<float>(out)] {
-    if (width == 1)
+    if (width == 1) {
       return cblas_sgemv(CblasRowMajor, CblasNoTrans, rows, inner, 1, data<float>(a), inner, b, 1, 0, c, 1);
+    }
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, width, inner, 1, data<float>(a), inner, b, width, 0, c,
                 width);
   };

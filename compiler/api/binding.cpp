@@ -79,8 +79,9 @@ void Binding::update_values() { state_->current().update_values(); }
 
 void Binding::rebind(const Arguments& arguments) {
   Arguments merged = state_->arguments;
-  for (const Argument& argument : arguments)
+  for (const Argument& argument : arguments) {
     std::erase_if(merged, [&](const Argument& old) { return old.name == argument.name; });
+  }
   merged.insert(merged.end(), arguments.begin(), arguments.end());
   state_->bind(std::move(merged));
 }

@@ -84,8 +84,9 @@ Shape Kernel::shape_of(std::string_view name, const Arguments& known) const {
   const int number = recipe.program.tensor_number(name);
   Shape shape(recipe.parameters[number].order);
   for (const ShapeRules::Subscript& subscript : recipe.program.rules.subscripts) {
-    if (subscript.tensor == number)
+    if (subscript.tensor == number) {
       shape[subscript.dimension] = known_extent(recipe.program.rules, extents, subscript.index);
+    }
   }
   return shape;
 }

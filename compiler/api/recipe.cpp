@@ -66,16 +66,18 @@ bool has_no_empty_fibers(const Storage& storage) {
   return std::ranges::all_of(storage.levels | std::views::drop(1), [](const LevelBuffers& level) {
     const Indices positions(level.positions);
     bool rises = true;
-    for (std::int64_t parent = 1; parent < positions.size(); ++parent)
+    for (std::int64_t parent = 1; parent < positions.size(); ++parent) {
       rises &= positions[parent - 1] < positions[parent];
+    }
     return rises;
   });
 }
 
 std::vector<double> bucketed_counts(const Storage& storage) {
   std::vector<double> counts(storage.format.level_count());
-  for (int level = 0; level < std::ssize(counts); ++level)
+  for (int level = 0; level < std::ssize(counts); ++level) {
     counts[level] = plan::count_bucket(storage.position_count(level));
+  }
   return counts;
 }
 
@@ -105,13 +107,15 @@ void Recipe::declare(const Declaration& declaration) {
   try {
     if (declaration.format) {
       const Format format = declaration.format->for_order(parameter.order);
-      if (parameter.format.value_or(format) != format)
+      if (parameter.format.value_or(format) != format) {
         fail("it is declared both {} and {}", plan::short_name(*parameter.format), plan::short_name(format));
+      }
       parameter.format = format;
     }
     if (declaration.type) {
-      if (parameter.type.value_or(*declaration.type) != declaration.type)
+      if (parameter.type.value_or(*declaration.type) != declaration.type) {
         fail("it is declared both {} and {}", to_string(*parameter.type), to_string(*declaration.type));
+      }
       parameter.type = declaration.type;
     }
   } catch (const Error& error) {
@@ -144,11 +148,13 @@ std::vector<bool> Recipe::outputs(Tensors tensors) const {
   chosen.resize(parameters.size());
   for (std::size_t number = 0; number < parameters.size(); ++number) {
     // A tensor that is passed to be read is kept as it is, if the outputs were stated without it.
-    if (tensors[number] != nullptr && parameters[number].is_written && (stated_outputs.empty() || !is_read[number]))
+    if (tensors[number] != nullptr && parameters[number].is_written && (stated_outputs.empty() || !is_read[number])) {
       chosen[number] = true;
+    }
   }
-  if (std::ranges::count(chosen, true) == 0)
+  if (std::ranges::count(chosen, true) == 0) {
     chosen[program.tensor_number(program.statements.back().result.tensor)] = true;
+  }
   return chosen;
 }
 
@@ -159,13 +165,15 @@ plan::TensorSignature Recipe::signature_of(int number, const Tensor* tensor, boo
     if (!declared.is_read) return signature;
     signature.operand_format = declared.format ? *declared.format : dense.for_order(declared.order);
     signature.layout = plan::owned_layout(signature.operand_format, declared.type.value_or(f64));
-    if (is_output)
+    if (is_output) {
       signature = {signature.layout, signature.operand_format, signature.operand_format, signature.layout->type, true};
+    }
     return signature;
   }
   const std::size_t offset = program.rules.tensors[number].offset;
-  if (!tensor->has_storage())
+  if (!tensor->has_storage()) {
     fail_at(program.rules.notation, offset, "the operand {} is an empty Tensor()", declared.name);
+  }
   const Storage& storage = tensor->storage();
   if (declared.format && !fits(*declared.format, storage)) {
     fail_at(program.rules.notation, offset, "{} has the format {}, but the kernel was compiled for {}", declared.name,
@@ -197,8 +205,9 @@ CallKey Recipe::key(Tensors tensors, std::span<const std::int64_t> extents) cons
     key.signature.push_back(signature_of(number, tensor, is_output[number]));
     profile.counts.push_back(tensor != nullptr && is_read[number] ? bucketed_counts(tensor->storage())
                                                                   : std::vector<double>{});
-    if (tensor != nullptr && is_read[number] && has_no_empty_fibers(tensor->storage()))
+    if (tensor != nullptr && is_read[number] && has_no_empty_fibers(tensor->storage())) {
       profile.without_empty_fibers.push_back(number);
+    }
     profile.is_measured &= tensor != nullptr || !is_read[number];
   }
   profile.extents = bucketed_extents(program.rules, key.signature, extents);

@@ -17,8 +17,9 @@ std::int64_t longest_fiber(const Storage& tree, int level, std::int64_t begin, s
   }
   const Buffer& positions = tree.levels.back().positions;
   std::int64_t longest = 0;
-  for (std::int64_t at = begin; at < end; ++at)
+  for (std::int64_t at = begin; at < end; ++at) {
     longest = std::max(longest, positions.integer(at + 1) - positions.integer(at));
+  }
   return longest;
 }
 

@@ -78,16 +78,18 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
     if (link.step == number) set(job, "kernel::" + link.function);
   }
   set("arguments", list(step.arguments, print_source, fmt::format(",\n{:22}", "")));
-  if (const auto& value = step.background)
+  if (const auto& value = step.background) {
     set("background", fmt::format("Scalar::parse({}).cast({})", literal(to_string(*value)), literal(value->type())));
+  }
   if (const auto& split = step.split) {
     set("split", fmt::format("Executable::Split{{{}, {}, {}, {}, {}, {}}}", split->index, split->block, split->reduces,
                              split->guide_slot, split->guide_level, split->by_position));
   }
   set("work_per_entry", fmt::format("{:.3g}", std::min(step.work_per_entry, 1e30)));
   if (step.source_format) set("source_format", literal(*step.source_format));
-  if (step.duplicates != Duplicates::sum)
+  if (step.duplicates != Duplicates::sum) {
     set("duplicates", fmt::format("Duplicates::{}", rules[static_cast<int>(step.duplicates)]));
+  }
   if (!step.overwritable.empty()) set("overwritable", fmt::format("{{{}}}", fmt::join(step.overwritable, ", ")));
   if (step.may_divide_by_zero) set("may_divide_by_zero", true);
   if (step.stores_every_cell) set("stores_every_cell", true);
@@ -98,8 +100,9 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
 
 std::string print_ports(std::string_view field, const std::vector<Executable::Port>& ports) {
   std::string text;
-  for (const auto& [tensor, slot, format] : ports)
+  for (const auto& [tensor, slot, format] : ports) {
     text += fmt::format("  executable.{}.push_back({{{}, {}, {}}});\n", field, tensor, slot, literal(format));
+  }
   return text;
 }
 
@@ -110,8 +113,9 @@ std::string print_executable(const lower::Lowered& lowered) {
   std::string text = print_rules(executable);
   for (const Executable::Slot& slot : executable.slots) text += print_slot(slot);
   text += print_ports("inputs", executable.inputs) + print_ports("outputs", executable.outputs);
-  for (std::size_t number = 0; number < executable.steps.size(); ++number)
+  for (std::size_t number = 0; number < executable.steps.size(); ++number) {
     text += print_step(executable.steps[number], number, lowered.links);
+  }
   return text;
 }
 

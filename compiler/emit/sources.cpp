@@ -68,8 +68,9 @@ std::string jit_source(const std::vector<ir::Function>& functions) {
 std::vector<SourceFile> offline_sources(const lower::Lowered& lowered, std::string_view name,
                                         std::string_view program) {
   ir::Names names;
-  if (names.claim(name) != name)
+  if (names.claim(name) != name) {
     fail("'{}' cannot name a kernel: use letters, digits and single underscores, and no reserved word", name);
+  }
   const Executable& executable = lowered.executable;
   std::vector<Executable::Port> ports = executable.outputs;
   ports.insert(ports.end(), executable.inputs.begin(), executable.inputs.end());

@@ -33,10 +33,8 @@ bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)
 std::string identifier_like(std::string_view hint) {
   std::string name;
   for (const char c : hint) {
-    if (is_alphanumeric(c))
-      name += c;
-    else if (!name.empty() && name.back() != '_' && c != '\'')
-      name += '_';
+    if (is_alphanumeric(c)) name += c;
+    else if (!name.empty() && name.back() != '_' && c != '\'') name += '_';
   }
   if (name.ends_with('_')) name.pop_back();
   return name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ? "n" + name : name;
@@ -54,8 +52,9 @@ std::string Names::claim(std::string_view hint) {
   std::string base = identifier_like(hint);
   if (is_reserved(base)) base = "the_" + base;
   std::string name = base;
-  for (int number = 2; is_reserved(name) || !taken_.insert(name).second; ++number)
+  for (int number = 2; is_reserved(name) || !taken_.insert(name).second; ++number) {
     name = fmt::format("{}_n{}", base, number);
+  }
   return name;
 }
 

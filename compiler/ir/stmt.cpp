@@ -68,10 +68,8 @@ void Builder::repeat(const Expr& condition, const Body& body) {
 }
 
 void Builder::branch(const Expr& condition, const Body& body) {
-  if (condition.is_true())
-    body();
-  else if (!condition.is_false())
-    nest({.kind = Kind::branch, .value = condition}, body);
+  if (condition.is_true()) body();
+  else if (!condition.is_false()) nest({.kind = Kind::branch, .value = condition}, body);
 }
 
 void Builder::callback(const Expr& call, Exprs parameters, const Body& body) {

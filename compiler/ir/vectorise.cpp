@@ -89,10 +89,8 @@ class TiledLoop {
 
 Block vectorise(Block block) {
   for (Stmt& stmt : block) {
-    if (stmt.schedule.tiling)
-      stmt = TiledLoop(std::move(stmt)).rewritten();
-    else
-      stmt.body = vectorise(std::move(stmt.body));
+    if (stmt.schedule.tiling) stmt = TiledLoop(std::move(stmt)).rewritten();
+    else stmt.body = vectorise(std::move(stmt.body));
   }
   return block;
 }

@@ -31,18 +31,13 @@ class AppendingWriter final : public Writer {
 
   void around(int depth, const Scope& scope, const Body& inner) override {
     const Body contents = [&] {
-      if (nest_.write == Write::workspace && depth == last_)
-        gather(scope, inner);
-      else
-        inner();
+      if (nest_.write == Write::workspace && depth == last_) gather(scope, inner);
+      else inner();
     };
     const int looped_levels = nest_.write == Write::assembled ? last_ + 1 : last_;
-    if (depth == 0)
-      keep_counts(contents);
-    else if (nest_.write != Write::collected && depth <= looped_levels)
-      open(depth - 1, scope, contents);
-    else
-      inner();
+    if (depth == 0) keep_counts(contents);
+    else if (nest_.write != Write::collected && depth <= looped_levels) open(depth - 1, scope, contents);
+    else inner();
   }
 
   bool prepare(const LoopSite& site) override {

@@ -106,10 +106,8 @@ class LoopEmitter {
         body_(body),
         range_(chunk.value_or(Range{0, output.arguments.size(variable_)})) {
     for (const plan::Visit& visit : loop.visits) {
-      if (visit.how == How::drives)
-        drivers_.emplace_back(visit, scope, output);
-      else if (visit.how != How::locates)
-        probed_.emplace_back(visit, scope, output).prepare_to_probe(output);
+      if (visit.how == How::drives) drivers_.emplace_back(visit, scope, output);
+      else if (visit.how != How::locates) probed_.emplace_back(visit, scope, output).prepare_to_probe(output);
     }
   }
 
@@ -120,12 +118,9 @@ class LoopEmitter {
     const Expr is_full =
         code_.let(name_of(variable_) + "_is_full", presence(*term.support, undriven, output_.arguments));
     const bool is_plain = is_full.is_false() && std::ranges::all_of(drivers_, &Walker::is_unique);
-    if (is_plain && drivers_.size() == 1)
-      walk(drivers_[0], drivers_[0].within(chunk_), scope_);
-    else if (is_plain && drivers_.size() == 2 && is_innermost)
-      merge_pair(undriven);
-    else
-      merge(is_full);
+    if (is_plain && drivers_.size() == 1) walk(drivers_[0], drivers_[0].within(chunk_), scope_);
+    else if (is_plain && drivers_.size() == 2 && is_innermost) merge_pair(undriven);
+    else merge(is_full);
   }
 
   /// The most trips that the loop can make, unless it can be full.
@@ -235,8 +230,9 @@ class LoopEmitter {
     }
     scope.assume(any_present);
     enter(coordinate, std::move(scope));
-    for (std::size_t number = 0; number < drivers_.size(); ++number)
+    for (std::size_t number = 0; number < drivers_.size(); ++number) {
       code_.assign(rests[number].begin, successors[number]);
+    }
     code_.assign(next, coordinate + 1);
   }
 

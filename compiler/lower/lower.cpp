@@ -54,15 +54,17 @@ class PlanLowerer {
  public:
   Lowered run(const plan::Plan& plan) && {
     Executable& executable = lowered_.executable;
-    for (const plan::Port& port : plan.inputs)
+    for (const plan::Port& port : plan.inputs) {
       executable.inputs.push_back({port.tensor, add_slot(*port.operand), port.format});
+    }
     for (const plan::Step& step : plan.steps) {
       const int result = add_slot(*step.result);
       executable.steps.push_back(step.nest ? lower_step(step) : lower_runtime_step(step));
       executable.steps.back().result = result;
     }
-    for (const plan::Port& port : plan.outputs)
+    for (const plan::Port& port : plan.outputs) {
       executable.outputs.push_back({port.tensor, slot_of(port.operand), port.format});
+    }
     return std::move(lowered_);
   }
 
@@ -76,8 +78,9 @@ class PlanLowerer {
   }
 
   Step lower_runtime_step(const plan::Step& step) const {
-    if (const auto& digest = step.digest)
+    if (const auto& digest = step.digest) {
       return {.kind = Step::Kind::digested, .source = slot_of(digest->source), .source_level = digest->level};
+    }
     const plan::Repack& repack = *step.repack;
     return {.kind = Step::Kind::repacked,
             .source = slot_of(repack.source),
@@ -89,8 +92,9 @@ class PlanLowerer {
     const plan::Nest& nest = *planned.nest;
     Step step{.background = nest.background, .may_divide_by_zero = divides_integers(nest.body)};
     if (nest.write != Write::located) step.kind = nest.pattern ? Step::Kind::shared : Step::Kind::assembled;
-    if (nest.pattern)
+    if (nest.pattern) {
       std::tie(step.source, step.source_level) = std::pair(slot_of(nest.pattern->operand), nest.result->sparse_depth);
+    }
     step.stores_every_cell =
         nest.body->support->is_everywhere() && nest.result->pattern_indices.size() == nest.result->indices.size();
     step.counts_an_upper_bound = nest.counts_an_upper_bound;

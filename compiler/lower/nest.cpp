@@ -55,10 +55,8 @@ class NestEmitter {
       if (!reductions.empty() || depth < std::ssize(descent.loops)) load_resolved_values(descent.term, scope);
       for (const plan::Reduction& reduction : reductions) reduce(reduction, scope);
       where_present(descent, scope, [&](const Scope& ready) {
-        if (depth == std::ssize(descent.loops))
-          descent.innermost(ready);
-        else
-          open_loop(descent, depth, ready);
+        if (depth == std::ssize(descent.loops)) descent.innermost(ready);
+        else open_loop(descent, depth, ready);
       });
     });
   }
@@ -70,10 +68,8 @@ class NestEmitter {
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
     emit_loop(site, *descent.term, output_, [&](const Scope& inside) {
       const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
-      if (descent.writer != nullptr)
-        descent.writer->around(depth + 1, inside, rest);
-      else
-        rest();
+      if (descent.writer != nullptr) descent.writer->around(depth + 1, inside, rest);
+      else rest();
     });
   }
 

@@ -7,8 +7,9 @@ namespace {
 
 bool implies(const ir::Expr& fact, const ir::Expr& condition) {
   if (ir::same(fact, condition)) return true;
-  if (fact->applies(ir::Op::logical_or))
+  if (fact->applies(ir::Op::logical_or)) {
     return implies(fact->operands[0], condition) && implies(fact->operands[1], condition);
+  }
   return condition->applies(ir::Op::logical_or) &&
          (implies(fact, condition->operands[0]) || implies(fact, condition->operands[1]));
 }

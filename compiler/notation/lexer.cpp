@@ -31,8 +31,9 @@ Token token_at(std::string_view text, std::size_t offset) {
   if (is_digit(rest[0]) || (rest[0] == '.' && rest.size() > 1 && is_digit(rest[1]))) {
     return token(Token::Kind::number, number_length(rest));
   }
-  if (is_name_part(rest[0]))
+  if (is_name_part(rest[0])) {
     return token(Token::Kind::name, std::ranges::find_if_not(rest, is_name_part) - rest.begin());
+  }
   if (std::ranges::count(long_symbols, rest.substr(0, 2)) != 0) return token(Token::Kind::symbol, 2);
   if (short_symbols.find(rest[0]) != std::string_view::npos) return token(Token::Kind::symbol, 1);
   if (rest[0] > ' ' && rest[0] <= '~') fail_at(text, offset, "unexpected character '{}'", rest[0]);

@@ -36,12 +36,9 @@ class Parser {
   Statement statement() {
     operand_count_ = 0;
     Statement statement{.result = access()};
-    if (accept("+="))
-      statement.update = Op::add;
-    else if (accept("-="))
-      statement.update = Op::subtract;
-    else if (!accept("="))
-      expected("'=', '+=' or '-='");
+    if (accept("+=")) statement.update = Op::add;
+    else if (accept("-=")) statement.update = Op::subtract;
+    else if (!accept("=")) expected("'=', '+=' or '-='");
     statement.value = expression();
     return statement;
   }

@@ -91,8 +91,9 @@ StatementTypes choose_types(const Expr& value, std::optional<Type> stated, const
   const Type arithmetic = common == f16 || common == bf16 ? f32 : common;
   if (stated) return {arithmetic, *stated};
   if (gives_truth_values(value, type_of_tensor)) return {arithmetic, boolean};
-  if (is_complex(common) && !gives_complex_values(value, type_of_tensor))
+  if (is_complex(common) && !gives_complex_values(value, type_of_tensor)) {
     return {arithmetic, common == c64 ? f32 : f64};
+  }
   return {arithmetic, common};
 }
 

@@ -127,8 +127,9 @@ class Arranger {
       // Loops over blocks can interleave two indices, which then sink together.
       Indices group = {index};
       Indices later = may_leave ? needed_too_late(chain, group) : Indices{};
-      for (; !later.empty() && without(later, chain.indices).empty(); later = needed_too_late(chain, group))
+      for (; !later.empty() && without(later, chain.indices).empty(); later = needed_too_late(chain, group)) {
         extend(group, later);
+      }
       if (later.empty()) chain.eliminate(group, chain.reduction(group));
     }
     return Chain::product(chain.factors);

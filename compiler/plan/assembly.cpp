@@ -40,8 +40,9 @@ bool follows_patterns(const Support& support, const Indices& indices) {
 
 bool can_count_by_bound(const Nest& nest) {
   const Access& result = *nest.result;
-  if (nest.write != Write::assembled || result.sparse_depth < result.level_count() || sole_head(result) < 0)
+  if (nest.write != Write::assembled || result.sparse_depth < result.level_count() || sole_head(result) < 0) {
     return false;
+  }
   // Each operand has all of the result's indices, so each of its entries is met once, and the bound is at most their
   // sum.
   return !nest.loops.back().may_be_full && follows_patterns(*nest.body->support, result.indices);

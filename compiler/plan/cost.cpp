@@ -46,8 +46,9 @@ struct Flow {
   /// The copies of an unrolled body that read the same value, and so load it once.
   double copies_sharing(const Access& access) const {
     double copies = 1;
-    for (const Variable& variable : unrolled)
+    for (const Variable& variable : unrolled) {
       copies *= contains(access.indices, variable.index) ? 1 : static_cast<double>(variable.block);
+    }
     return copies;
   }
 
@@ -95,8 +96,9 @@ class Estimator {
         const bool is_last = each.level + 1 == each.access->level_count();
         if (is_last) total += flow.runs / flow.copies_sharing(*each.access) * value_price(*each.access, loop, flow);
         // The loop strides through a level above this one.
-        if (!is_last && !loop.is_driven() && level.index != loop.variable.index)
+        if (!is_last && !loop.is_driven() && level.index != loop.variable.index) {
           total += flow.runs * price::strided_value;
+        }
       }
       add(loop.reductions, flow);
     }
@@ -127,8 +129,9 @@ class Estimator {
 
   void visit(const Loop& loop, bool drivers, Flow& flow) const {
     for (const Visit& each : loop.visits) {
-      if ((each.how == Visit::How::drives) == drivers)
+      if ((each.how == Visit::How::drives) == drivers) {
         flow.presence_of(*each.access) *= profile_.density(*each.access, each.level);
+      }
     }
   }
 
@@ -190,9 +193,10 @@ void list_users(const TermPtr& term, const Index& index, Indices& used) {
 /// Whether a sum could be factored out of the nest, whose loops then multiply where they could add.
 bool repeats_sparse_work(const Nest& nest) {
   Indices sparse;
-  for (const Loop& loop : nest.loops)
+  for (const Loop& loop : nest.loops) {
     extend(sparse,
            contains(nest.body->support->indices, loop.variable.index) ? Indices{loop.variable.index} : Indices{});
+  }
   const auto could_be_factored = [&](const Index& summed) {
     Indices used;
     list_users(nest.body, summed, used);
@@ -218,15 +222,19 @@ double nest_cost(const Nest& nest, const Profile& profile) {
     cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) *
             (nest.accumulator ? price::update_factor : 1);
   }
-  if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index))
+  if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index)) {
     cost += flow.runs * (price::lane_reduction + price::strided_value);
-  if (nest.write == Write::workspace)
+  }
+  if (nest.write == Write::workspace) {
     cost += (nest.digest ? 0 : flow.runs * price::workspace_update) + cells * price::drained_entry;
+  }
   if (nest.write == Write::collected) cost += flow.runs * (price::appended_entry + price::repacked_entry);
-  if (nest.write == Write::assembled)
+  if (nest.write == Write::assembled) {
     cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
-  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !nest.digest)
+  }
+  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !nest.digest) {
     cost *= price::counting_factor;
+  }
   if (repeats_sparse_work(nest)) cost += estimator.total * price::skew_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
   return cost_of_a_step + cost * (nest.parallel ? 1 : price::serial_factor);

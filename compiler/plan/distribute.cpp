@@ -26,10 +26,12 @@ bool has_sparse_addend(const Term& term, const Index& index) {
 
 /// The sum or difference, among the factors of `term`, that hides a sparse addend; null if there is none.
 TermPtr mixed_factor(const TermPtr& term, const Index& index) {
-  if (!term->applies(Op::multiply))
+  if (!term->applies(Op::multiply)) {
     return !is_sparse_along(*term, index) && has_sparse_addend(*term, index) ? term : nullptr;
-  if (std::ranges::any_of(term->operands, [&](const TermPtr& factor) { return is_sparse_along(*factor, index); }))
+  }
+  if (std::ranges::any_of(term->operands, [&](const TermPtr& factor) { return is_sparse_along(*factor, index); })) {
     return nullptr;
+  }
   const TermPtr left = mixed_factor(term->operands[0], index);
   return left ? left : mixed_factor(term->operands[1], index);
 }

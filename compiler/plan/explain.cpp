@@ -73,17 +73,20 @@ std::string describe_parallel(const std::optional<Parallel>& parallel) {
 }
 
 std::string describe(const Step& step, bool is_output) {
-  if (step.digest)
+  if (step.digest) {
     return fmt::format("digest level {} of {} into bit masks\n", step.digest->level, step.digest->source->name);
+  }
   const std::string result =
       fmt::format("  {}: {} is {}\n", is_output ? "result" : "temporary", step.result->name, describe(*step.result));
-  if (step.repack)
+  if (step.repack) {
     return fmt::format("convert {} to {}, by counting\n{}", step.repack->source->name, step.result->name, result);
+  }
   const Nest& nest = *step.nest;
   std::string text = fmt::format("{}{}\n{}", step.schedule ? "" : "convert ", statement_of(nest), result);
   text += fmt::format("  write: {}\n  parallel: {}\n", describe_writing(nest), describe_parallel(nest.parallel));
-  if (step.schedule && !step.schedule->loops.empty())
+  if (step.schedule && !step.schedule->loops.empty()) {
     text += fmt::format("  loop order: {}\n", fmt::join(step.schedule->loops, ", "));
+  }
   describe_reductions(nest.prologue, 4, text);
   describe_loops(nest.loops, 4, text);
   return text;
@@ -95,8 +98,9 @@ std::string explain(const notation::Program& program, const Plan& plan) {
   std::string text;
   for (const notation::Statement& statement : program.statements) text += to_string(statement) + "\n";
   text += "\n";
-  for (const Port& input : plan.inputs)
+  for (const Port& input : plan.inputs) {
     text += fmt::format("operand: {} is {}\n", input.operand->name, describe(input.format, input.operand->layout.type));
+  }
   for (const std::string& name : plan.fused) text += fmt::format("fused: {} is computed where it is used\n", name);
   for (int number = 0; const Step& step : plan.steps) {
     const bool is_output = std::ranges::count(plan.outputs, step.result, &Port::operand) != 0;
@@ -116,8 +120,9 @@ std::string short_name(const Format& format) {
   const Format plain(format.order(), {format.levels().begin(), format.levels().end()});
   for (const Format& preset : {dense, csr, csc, dcsr, dcsc, csf, coo}) {
     if (format.order() < 2 && preset != dense) break;
-    if (preset.for_order(format.order()) == plain)
+    if (preset.for_order(format.order()) == plain) {
       return encoding.replace(0, to_string(plain).size(), to_string(preset));
+    }
   }
   return encoding;
 }

@@ -42,8 +42,9 @@ bool has_operand_over(const Support& support, const Indices& indices) {
 /// Whether a support that is full along each index alone also holds at most cells. That of `A + transpose(A)` does not.
 bool is_mostly_present(const Support& support) {
   const auto is_mostly = [](const SupportPtr& part) { return is_mostly_present(*part); };
-  if (support.kind == Support::Kind::reduced)
+  if (support.kind == Support::Kind::reduced) {
     return support.indices.size() < 2 || has_operand_over(support, support.indices);
+  }
   if (support.kind == Support::Kind::any) return std::ranges::any_of(support.parts, is_mostly);
   return support.kind != Support::Kind::stored && std::ranges::all_of(support.parts, is_mostly);
 }
@@ -76,8 +77,9 @@ Format format_by_dimension(const Indices& indices, const Support& support, const
   }
   const auto is_compressed = [](const Level& level) { return !traits(level.kind).full; };
   // A support that no index decides, such as that of a sum over everything, is checked at the first level.
-  if (std::ranges::any_of(levels, is_compressed) || (last_deciding >= 0 && !is_mostly_present(support)))
+  if (std::ranges::any_of(levels, is_compressed) || (last_deciding >= 0 && !is_mostly_present(support))) {
     levels[std::max(last_deciding, 0)].kind = LevelKind::compressed;
+  }
   return {static_cast<int>(indices.size()), std::move(levels)};
 }
 
@@ -139,8 +141,9 @@ std::optional<Format> transposed_format(const Access& access, const Indices& ind
 
 std::optional<Format> format_under_pattern(const Access& access, int depth, const Indices& indices) {
   const Indices kept = indices_of(std::span(access.variables).first(depth));
-  if (access.is_scanned || has_repeats(indices) || has_repeats(access.indices) || !without(kept, indices).empty())
+  if (access.is_scanned || has_repeats(indices) || has_repeats(access.indices) || !without(kept, indices).empty()) {
     return std::nullopt;
+  }
   std::vector<Level> levels;
   Indices placed;
   for (int number = 0; number < access.level_count(); ++number) {

@@ -33,8 +33,9 @@ class Interpreter {
   /// The cells that a ragged operand lacks keep their old values.
   TermPtr update(const notation::Statement& statement, const Renaming& scope, Type type) {
     TermPtr change = operand(statement.value, scope, type, false);
-    for (const TermPtr& domain : std::exchange(domains_, {}))
+    for (const TermPtr& domain : std::exchange(domains_, {})) {
       change = make_masked(domain, change, Scalar(0).cast(type));
+    }
     return make_apply(*statement.update, {operand(statement.result, scope, type, false), change});
   }
 
@@ -65,8 +66,9 @@ class Interpreter {
 
   TermPtr reduction(const Expr& expr, Renaming scope, Type type) {
     Indices bound;
-    for (const notation::IndexUse& index : expr.indices)
+    for (const notation::IndexUse& index : expr.indices) {
       bound.push_back(scope[index.name] = fresh({index.name, index.extent}));
+    }
     TermPtr body = operand(expr.operands[0], scope, type, notation::describe(expr.op).family == Family::logic);
     const Scalar identity = notation::identity(expr.op, body->type);
     if (expr.operands.size() > 1) body = make_masked(make_pattern(read(expr.operands[1], scope)), body, identity);
@@ -84,8 +86,9 @@ class Interpreter {
     const Definition& definition = environment_.at(access.tensor);
     const Indices arguments = subscripts(access, scope);
     Renaming renaming;
-    for (std::size_t number = 0; number < arguments.size(); ++number)
+    for (std::size_t number = 0; number < arguments.size(); ++number) {
       renaming[definition.parameters[number].name] = arguments[number];
+    }
     for (const TermPtr& domain : definition.domains) domains_.push_back(renamed(domain, renaming));
     return renamed(definition.value, renaming);
   }
@@ -95,10 +98,8 @@ class Interpreter {
     const auto rename = [&](Indices indices) {
       // A pattern may keep an index that nothing binds, at a level that it never reaches.
       for (Index& index : indices) {
-        if (renaming.contains(index.name))
-          index = renaming.at(index.name);
-        else if (!keeps_others)
-          index.name = ".";
+        if (renaming.contains(index.name)) index = renaming.at(index.name);
+        else if (!keeps_others) index.name = ".";
       }
       return indices;
     };
@@ -138,8 +139,9 @@ Definition interpret(const notation::Statement& statement, const Environment& en
 
 Definition definition_of(const OperandPtr& operand) {
   Definition definition;
-  for (const int extent : operand->extents)
+  for (const int extent : operand->extents) {
     definition.parameters.push_back({"d" + std::to_string(definition.parameters.size()), extent});
+  }
   definition.value = make_read(make_access(operand, definition.parameters));
   if (is_ragged(operand->format())) definition.domains = {make_pattern(definition.value)};
   return definition;

@@ -166,8 +166,9 @@ void explore_orders(const Assignment& assignment, const Variables& loops, const 
   if (loops.size() <= max_enumerated_loops) return enumerate(loops, cost_of);
   std::vector<Variables> seeds = {loops};
   for (const Variables& levels : level_orders(assignment)) {
-    if (const Variables order = seed(levels, loops); is_valid(order) && seeds.size() < max_seeds)
+    if (const Variables order = seed(levels, loops); is_valid(order) && seeds.size() < max_seeds) {
       extend(seeds, {order});
+    }
   }
   std::vector<double> costs;
   std::ranges::transform(seeds, std::back_inserter(costs), cost_of);

@@ -15,8 +15,9 @@ std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   const auto add = [&](const std::vector<Loop>& candidates) {
     for (const Loop& loop : candidates) {
       const Visit* scanned = loop.scanned_visit();
-      if (loop.variable.part != Variable::Part::mod && (scanned == nullptr || scanned->level == 0))
+      if (loop.variable.part != Variable::Part::mod && (scanned == nullptr || scanned->level == 0)) {
         loops.push_back(&loop);
+      }
     }
   };
   add(nest.loops);

@@ -80,8 +80,9 @@ class Planner {
     input.has_no_empty_fibers = contains(profile_.without_empty_fibers, tensor);
     Indices indices(input.format().order());
     for (const ShapeRules::Subscript& subscript : program_.rules.subscripts) {
-      if (subscript.tensor == tensor)
+      if (subscript.tensor == tensor) {
         indices[subscript.dimension] = {std::to_string(subscript.dimension), subscript.index};
+      }
     }
     for (const Index& index : indices) input.extents.push_back(index.extent);
     if (std::optional<Layout> rows = layout_as_rows(input.layout)) {
@@ -112,8 +113,9 @@ class Planner {
       define(diagonal.result.tensor, diagonal, {.type = types_of(statement, stated).arithmetic}, {});
     }
     const std::optional<Port> port = define(name, whole, stated, uses);
-    if (stated.is_output || stated.format)
+    if (stated.is_output || stated.format) {
       (stated.is_output ? plan_.outputs : plan_.stated_intermediates).push_back({number, port->operand, port->format});
+    }
   }
 
   StatementTypes types_of(const Statement& statement, const TensorSignature& stated) const {
@@ -147,8 +149,9 @@ class Planner {
     }
     Assignment assignment{name, indices, value,
                           stated.format ? *stated.format : infer_format(indices, *value, profile_)};
-    if (const std::optional<Scalar> background = assignment.background())
+    if (const std::optional<Scalar> background = assignment.background()) {
       assignment.value = with_fill(value, *background);
+    }
     if (!has_format) {
       assignment.keeps_support = true;
       defined = {indices, scheduler_.compute_exactly(assignment), definition.domains};
@@ -196,8 +199,9 @@ class Planner {
     }
     for (const Schedule& wanted : choices_.schedules) {
       const auto follows_it = [&](const Step& step) { return step.schedule && step.schedule->result == wanted.result; };
-      if (std::ranges::none_of(plan_.steps, follows_it))
+      if (std::ranges::none_of(plan_.steps, follows_it)) {
         fail("the plan has a step for {}, which nothing needs", wanted.result);
+      }
     }
   }
 

@@ -26,8 +26,9 @@ double density_of(const Support& support, const Profile& profile) {
     density = support.access->operand->entries();
     for (const Index& index : support.access->indices) density /= profile.size({index});
   }
-  if (support.kind == Support::Kind::reduced)
+  if (support.kind == Support::Kind::reduced) {
     density *= profile.cells(without(support.parts[0]->indices, support.indices));
+  }
   return std::min(density, 1.0);
 }
 
@@ -70,8 +71,9 @@ double Profile::entries(const Support& support, const Indices& indices) const {
 std::vector<double> Profile::level_counts(const Format& format, const Indices& indices, double entries) const {
   const AccessPtr access = make_access(std::make_shared<Operand>(Operand{.layout = {format}}), indices);
   double fibers = entries;
-  for (int level = access->sparse_depth; level < access->level_count(); ++level)
+  for (int level = access->sparse_depth; level < access->level_count(); ++level) {
     fibers /= size(access->variables[level]);
+  }
   std::vector<double> positions;
   double count = 1;
   for (int level = 0; level < access->level_count(); ++level) {

@@ -27,8 +27,9 @@ Json save_step(const Schedule& schedule) {
 void check_keys(const Json& object, std::string_view what, std::initializer_list<std::string_view> keys) {
   if (!object.is_object()) fail("{} must be an object", what);
   for (const auto& item : object.items()) {
-    if (!contains(keys, item.key()))
+    if (!contains(keys, item.key())) {
       fail("{} has the unknown key '{}'; it may have {}", what, item.key(), fmt::join(keys, ", "));
+    }
   }
 }
 
@@ -47,15 +48,17 @@ Schedule load_step(const Json& step) {
     if (step["tiles"][loop] != width) fail("the tile of loop {} is not a small whole number", loop);
   }
   if (const auto write = optional_field<std::string>(step, "write")) schedule.write = parse_write(*write);
-  if (step.contains("parallel"))
+  if (step.contains("parallel")) {
     schedule.parallel = step.at("parallel").is_null() ? "" : step.at("parallel").get<std::string>();
+  }
   return schedule;
 }
 
 SavedPlan load(const notation::Program& program, const Json& json) {
   check_keys(json, "it", {"version", "program", "tensors", "outputs", "fused", "steps"});
-  if (json.at("version") != plan_version)
+  if (json.at("version") != plan_version) {
     fail("it has version {}, and this release reads {}", json.at("version").dump(), plan_version);
+  }
   const std::string saved_for = to_string(notation::read_program(json.at("program").get<std::string>()));
   if (saved_for != to_string(program)) fail("it was made for another program: {}", saved_for);
 
@@ -71,8 +74,9 @@ SavedPlan load(const notation::Program& program, const Json& json) {
   }
   for (const Json& step : json.at("steps")) {
     Schedule schedule = load_step(step);
-    if (std::ranges::count(saved.choices.schedules, schedule.result, &Schedule::result) != 0)
+    if (std::ranges::count(saved.choices.schedules, schedule.result, &Schedule::result) != 0) {
       fail("it has two steps for {}", schedule.result);
+    }
     saved.choices.schedules.push_back(std::move(schedule));
   }
   return saved;
@@ -85,8 +89,9 @@ std::string save_plan(const notation::Program& program, const Plan& plan) {
                {"outputs", Json::array()}, {"fused", plan.fused},           {"steps", Json::array()}};
   const auto save_tensor = [&](const Port& port) -> const std::string& {
     const std::string& name = program.tensors[port.tensor].name;
-    if (!json["tensors"].contains(name))
+    if (!json["tensors"].contains(name)) {
       json["tensors"][name] = {{"format", short_name(port.format)}, {"type", to_string(port.operand->layout.type)}};
+    }
     return name;
   };
   std::ranges::for_each(plan.inputs, save_tensor);

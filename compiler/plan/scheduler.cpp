@@ -1,8 +1,8 @@
+// The search for each assignment's steps. The tensors that they need are made in temporaries.cpp.
 #include "compiler/plan/scheduler.hpp"
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include <fmt/format.h>
 
@@ -21,10 +21,6 @@ namespace tulle::plan {
 namespace {
 
 constexpr double unaffordable = std::numeric_limits<double>::infinity();
-/// Estimates are rough, so a plan with more steps must look clearly cheaper.
-constexpr double temporary_handicap = 1.15;
-/// A temporary at least this full is kept dense.
-constexpr double dense_temporary_density = 0.125;
 /// With more optional conversions than this, all are made rather than each being tried.
 constexpr std::size_t max_tried_conversions = 6;
 
@@ -40,30 +36,11 @@ std::vector<std::string> names_of(const Variables& variables) {
 }
 
 TermPtr with_operands_replaced(const TermPtr& term, const std::map<std::string, OperandPtr>& replacements) {
-  if (!term->access)
+  if (!term->access) {
     return map_operands(term, [&](const TermPtr& part) { return with_operands_replaced(part, replacements); });
+  }
   const auto found = replacements.find(term->access->key);
   return found == replacements.end() ? term : make_read(make_access(found->second, term->access->indices));
-}
-
-/// What the values start as, unless the nest writes each of them exactly once.
-std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignment) {
-  const Format& format = nest.result->operand->format();
-  bool writes_all = !nest.accumulator && !is_padded(format) && !has_repeats(assignment.indices);
-  if (nest.write == Write::located) {
-    writes_all &= std::ranges::none_of(nest.loops, &Loop::is_driven);
-  } else if (nest.write == Write::shared) {
-    const auto has_no_gaps = [](const Level& level) { return traits(level.kind).appendable; };
-    writes_all &=
-        std::ranges::all_of(format.levels(), has_no_gaps) && nest.body->support->key == assignment.value->support->key;
-  } else if (nest.result->sparse_depth == nest.result->level_count()) {
-    writes_all = true;
-  } else {
-    writes_all &= without(nest.body->support->indices, nest.result->pattern_indices).empty();
-  }
-  if (writes_all) return std::nullopt;
-  if (nest.accumulator) return notation::identity(*nest.accumulator, nest.body->type);
-  return assignment.background().value_or(nest.body->fill);
 }
 
 }  // namespace
@@ -120,13 +97,15 @@ Scheduler::Candidate Scheduler::obey(const Assignment& assignment, const Indices
   }
   std::erase_if(conversions, [&](const Conversion& conversion) {
     const bool is_listed = contains(*wanted.convert, conversion.access->key);
-    if (conversion.is_required && !is_listed)
+    if (conversion.is_required && !is_listed) {
       fail("'{}' cannot be walked as it is, and must be converted", conversion.access->key);
+    }
     return !is_listed;
   });
   Candidate candidate = build(assignment, *arrangement, conversions, wanted);
-  if (candidate.steps.empty())
+  if (candidate.steps.empty()) {
     fail("an operand that is unsorted or has duplicates cannot be read this way, and must be converted");
+  }
   return candidate;
 }
 
@@ -160,10 +139,8 @@ Scheduler::Candidate Scheduler::best_conversions(const Assignment& assignment, c
     if (possible[number].is_required || schedule.write || schedule.tiles) continue;
     chosen[number].flip();
     Candidate candidate = build_chosen();
-    if (candidate.cost < best.cost)
-      best = std::move(candidate);
-    else
-      chosen[number].flip();
+    if (candidate.cost < best.cost) best = std::move(candidate);
+    else chosen[number].flip();
   }
   return best;
 }
@@ -208,8 +185,9 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   }
   for (const Step& step : candidate.steps) candidate.cost += step.cost;
   for (const OperandPtr& operand : candidate.steps[0].operands()) {
-    if (const auto made = made_.find(operand.get()); made != made_.end())
+    if (const auto made = made_.find(operand.get()); made != made_.end()) {
       candidate.cost += made->second.shared_cost.value_or(0);
+    }
   }
   return candidate;
 }
@@ -226,88 +204,6 @@ std::optional<Scheduler::Candidate> Scheduler::plain_repack(const Assignment& as
   const double cost = repack_cost(source, *result);
   const Repack repack{access->operand, access->indices == assignment.indices ? std::nullopt : source_format};
   return Candidate{{{result, {}, repack, {}, cost}}, cost, assignment.value};
-}
-
-TermPtr Scheduler::materialise(const std::string& owner, const TermPtr& reduction, bool support_matters) {
-  support_matters &= reduction->is_sparse();
-  const std::string name = owner + "." + plan::names_of(reduction->indices, "_");
-  const std::string key = fmt::format("{} {} {}", name, support_matters, reduction->text());
-  if (const auto known = temporaries_.find(key); known != temporaries_.end()) return known->second;
-
-  Assignment assignment{
-      .name = name, .indices = reduction->free, .value = reduction, .keeps_support = support_matters, .owner = owner};
-  const Schedule* wanted = wanted_for(name);
-  const double density = profile_.entries(*reduction->support, reduction->free) / profile_.cells(reduction->free);
-  assignment.is_dense = wanted != nullptr && wanted->write
-                            ? wanted->write == Write::located
-                            : infer_format(reduction->free, *reduction, profile_).is_dense() ||
-                                  (profile_.is_measured && density >= dense_temporary_density);
-  assignment.is_dense |= reduction->support->indices.empty();
-  return temporaries_[key] = read_back(assignment, schedule(assignment, reduction->indices), support_matters, true);
-}
-
-TermPtr Scheduler::read_back(const Assignment& assignment, const Candidate& candidate, bool support_matters,
-                             bool is_temporary) {
-  const OperandPtr result = adopt(candidate, is_temporary);
-  TermPtr read = make_read(make_access(result, assignment.indices));
-  if (!support_matters || !assignment.value->is_sparse() || read->is_sparse()) return read;
-  const Support& support = *candidate.value->support;
-  const Assignment mask{.name = assignment.name + ".mask",
-                        .indices = support.indices,
-                        .value = make_condition(support),
-                        .is_dense = true};
-  const OperandPtr is_present = adopt(schedule(mask, {}), is_temporary);
-  return make_masked(make_read(make_access(is_present, mask.indices)), read, assignment.value->fill);
-}
-
-OperandPtr Scheduler::convert(const Conversion& conversion) {
-  const OperandPtr& source = conversion.access->operand;
-  const auto key = std::pair(source.get(), to_string(conversion.format));
-  if (const auto known = conversions_.find(key); known != conversions_.end()) return known->second;
-
-  Indices dimensions = conversion.access->indices;
-  for (std::size_t number = 0; number < dimensions.size(); ++number)
-    dimensions[number].name = fmt::format("d{}", number);
-  std::string name = source->name + ".";
-  for (const Level& level : conversion.format.levels()) name += std::to_string(level.expression.dimension);
-  const Assignment copy{.name = name,
-                        .indices = dimensions,
-                        .value = make_read(make_access(source, dimensions)),
-                        .format = conversion.format,
-                        .is_conversion = true};
-  Candidate candidate = search(copy, {});
-  for (Step& step : candidate.steps) step.schedule.reset();
-  return conversions_[key] = adopt(candidate, true);
-}
-
-OperandPtr Scheduler::digest(const Visit& visit) {
-  const OperandPtr& source = visit.access->operand;
-  const auto [known, is_new] = conversions_.try_emplace({source.get(), fmt::format("digest {}", visit.level)});
-  if (!is_new) return known->second;
-  const Layout layout{csr.for_order(2).with_widths(64, 64), u64};
-  const Step step{.result = std::make_shared<const Operand>(Operand{source->name + ".digest", layout}),
-                  .digest = Digest{source, visit.level}};
-  return known->second = adopt({{step}}, true);
-}
-
-OperandPtr Scheduler::adopt(const Candidate& candidate, bool is_temporary) {
-  for (const Step& step : candidate.steps) {
-    made_[step.result.get()] = {step, is_temporary ? std::optional(candidate.cost * temporary_handicap) : std::nullopt};
-  }
-  return candidate.steps.back().result;
-}
-
-std::vector<Step> Scheduler::steps_for(const std::vector<Port>& outputs) const {
-  std::vector<Step> steps;
-  std::set<const Operand*> listed;
-  const std::function<void(const OperandPtr&)> list = [&](const OperandPtr& operand) {
-    const auto made = made_.find(operand.get());
-    if (made == made_.end() || !listed.insert(operand.get()).second) return;
-    std::ranges::for_each(made->second.step.operands(), list);
-    steps.push_back(made->second.step);
-  };
-  for (const Port& output : outputs) list(output.operand);
-  return steps;
 }
 
 }  // namespace tulle::plan

@@ -143,10 +143,8 @@ TermPtr make_apply(Op op, Terms operands) {
     ensure(operands[position]->type == operands.back()->type, "an operator's operands have one type");
   }
   Term term = application(op, type, std::move(operands));
-  if (op == Op::select)
-    derive_selection(term);
-  else if (op != Op::densify)
-    derive_operation(term);
+  if (op == Op::select) derive_selection(term);
+  else if (op != Op::densify) derive_operation(term);
   return share(std::move(term));
 }
 

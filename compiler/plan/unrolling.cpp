@@ -72,16 +72,18 @@ class Unroller {
     const double trips =
         profile_.size(loop.variable) * (driver != nullptr ? profile_.density(*driver->access, driver->level) : 1);
     if (owner == nullptr) {
-      if (nest_.accumulator && driver != nullptr && vectors == 0 && trips >= min_unrolled_scatter)
+      if (nest_.accumulator && driver != nullptr && vectors == 0 && trips >= min_unrolled_scatter) {
         loop.unroll = scatter_unroll;
+      }
       return;
     }
     if (owner->op != Op::add || (owner->type != f32 && owner->type != f64)) return;
     const int ways = vectors == 0
                          ? max_ways
                          : std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));
-    if (ways > 1 && trips >= ways * (vectors == 0 ? entries_per_way : entries_per_tile_way * vectors))
+    if (ways > 1 && trips >= ways * (vectors == 0 ? entries_per_way : entries_per_tile_way * vectors)) {
       loop.interleave = ways;
+    }
   }
 
   const Nest& nest_;

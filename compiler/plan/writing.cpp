@@ -49,8 +49,9 @@ class Chooser {
   std::optional<Writing> shared() const {
     const AccessPtr pattern = shared_pattern(assignment_);
     const auto is_pattern = [&](const AccessPtr& access) { return access->key == pattern->key; };
-    if (!pattern || std::ranges::none_of(required_accesses(*arrangement_.body->support), is_pattern))
+    if (!pattern || std::ranges::none_of(required_accesses(*arrangement_.body->support), is_pattern)) {
       return std::nullopt;
+    }
     const Layout& source = pattern->operand->layout;
     const Format format = assignment_.format ? *assignment_.format : *pattern_format(assignment_);
     Operand result = *temporary(assignment_.name, format);
@@ -63,8 +64,9 @@ class Chooser {
 
   std::optional<Writing> appended() const {
     if (assignment_.format && is_appendable(*assignment_.format)) {
-      if (const std::optional<Write> write = way_to_append(*assignment_.format))
+      if (const std::optional<Write> write = way_to_append(*assignment_.format)) {
         return direct(*write, *assignment_.format);
+      }
     }
     if (has_repeats(assignment_.indices) || assignment_.indices.empty()) return std::nullopt;
     const Format natural = sparse_format();
@@ -107,8 +109,9 @@ class Chooser {
       extend(levels, {is_split ? variable : Variable{variable.index}});
     }
     const int sparse_depth = static_cast<int>(levels.size());
-    for (const Index& index : without(without(indices_of(arrangement_.loops), reduced_indices()), deciding))
+    for (const Index& index : without(without(indices_of(arrangement_.loops), reduced_indices()), deciding)) {
       levels.push_back({index});
+    }
     return {levels, sparse_depth};
   }
 
@@ -150,6 +153,25 @@ AccessPtr shared_pattern(const Assignment& assignment) {
   const bool fits = !assignment.format || (std::ranges::equal(own->levels(), assignment.format->levels()) &&
                                            !assignment.format->explicit_value());
   return fits ? required_accesses(*assignment.value->support)[0] : nullptr;
+}
+
+std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignment) {
+  const Format& format = nest.result->operand->format();
+  bool writes_all = !nest.accumulator && !is_padded(format) && !has_repeats(assignment.indices);
+  if (nest.write == Write::located) {
+    writes_all &= std::ranges::none_of(nest.loops, &Loop::is_driven);
+  } else if (nest.write == Write::shared) {
+    const auto has_no_gaps = [](const Level& level) { return traits(level.kind).appendable; };
+    writes_all &=
+        std::ranges::all_of(format.levels(), has_no_gaps) && nest.body->support->key == assignment.value->support->key;
+  } else if (nest.result->sparse_depth == nest.result->level_count()) {
+    writes_all = true;
+  } else {
+    writes_all &= without(nest.body->support->indices, nest.result->pattern_indices).empty();
+  }
+  if (writes_all) return std::nullopt;
+  if (nest.accumulator) return notation::identity(*nest.accumulator, nest.body->type);
+  return assignment.background().value_or(nest.body->fill);
 }
 
 Writing choose_writing(const Assignment& assignment, const Arrangement& arrangement, std::optional<Write> wanted,

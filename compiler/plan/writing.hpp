@@ -35,6 +35,9 @@ struct Writing {
 Writing choose_writing(const Assignment& assignment, const Arrangement& arrangement, std::optional<Write> wanted,
                        const Profile& profile);
 
+/// What the values start as, unless the nest writes each of them exactly once.
+std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignment);
+
 /// The access whose pattern the result can share, or null.
 AccessPtr shared_pattern(const Assignment& assignment);
 

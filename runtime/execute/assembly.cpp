@@ -83,13 +83,15 @@ void Assembly::close_gaps() {
       loose->levels.begin());
   const auto at = [&](int chunk) { return static_cast<std::size_t>(chunk) * levels + head; };
   std::vector<std::int64_t> starts(chunks + 1);
-  for (int chunk = 0; chunk < chunks; ++chunk)
+  for (int chunk = 0; chunk < chunks; ++chunk) {
     starts[chunk + 1] = starts[chunk] + ends_[at(chunk)] - offsets_[at(chunk)];
+  }
   if (starts.back() == loose->values.size()) return;
 
   Storage tight = *loose;
-  for (int level = head; level < levels; ++level)
+  for (int level = head; level < levels; ++level) {
     tight.levels[level].coordinates = pool_.allocate(loose->levels[level].coordinates.type(), starts.back());
+  }
   tight.values = pool_.allocate(tight.type, starts.back());
   const std::span ends = tight.levels[head].positions.as<std::int64_t>();
   if (head == 0) ends[1] = ends_[at(chunks - 1)];
@@ -99,8 +101,9 @@ void Assembly::close_gaps() {
   parallel_for(chunks, frame_.context.threads, [&](int chunk, int /*thread*/) {
     const std::int64_t first = std::exchange(offsets_[at(chunk)], starts[chunk]);
     const std::int64_t count = starts[chunk + 1] - starts[chunk];
-    for (int level = head; level < levels; ++level)
+    for (int level = head; level < levels; ++level) {
       copy_range(loose->levels[level].coordinates, first, count, tight.levels[level].coordinates, starts[chunk]);
+    }
     copy_range(loose->values, first, count, tight.values, starts[chunk]);
     std::for_each(firsts[chunk], firsts[chunk + 1],
                   [shift = first - starts[chunk]](std::int64_t& end) { end -= shift; });

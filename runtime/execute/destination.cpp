@@ -118,8 +118,9 @@ std::optional<Buffer> Destination::lend(const Storage& pattern) {
   lent_ = nullptr;
   if (!failures_may_show(frame_.executable, port_.slot) || !accepts_values_of(pattern)) return std::nullopt;
   const Storage& own = tensor_.storage();
-  if (!own.value_strides.empty() || own.values.size() != value_count(pattern) || overlaps_live_operand(own))
+  if (!own.value_strides.empty() || own.values.size() != value_count(pattern) || overlaps_live_operand(own)) {
     return std::nullopt;
+  }
   lent_ = &own;
   return own.values;
 }

@@ -39,8 +39,9 @@ Storage digest(const Storage& source, int level, const Context& context) {
   ends[0] = 0;
   for_each_fiber(fibers, context, [&](std::int64_t parent, auto coordinates, std::int64_t begin, std::int64_t end) {
     std::int64_t words = begin < end ? 1 : 0;
-    for (std::int64_t at = begin + 1; at < end; ++at)
+    for (std::int64_t at = begin + 1; at < end; ++at) {
       words += std::uint64_t(coordinates[at] ^ coordinates[at - 1]) >= word_bits;
+    }
     ends[parent + 1] = words;
   });
   std::inclusive_scan(ends.begin(), ends.end(), ends.begin());

@@ -16,8 +16,9 @@ namespace {
 using Step = Executable::Step;
 
 std::uint64_t hash_of(const Buffer& indices, std::uint64_t seed) {
-  if (indices.stride() == 1)
+  if (indices.stride() == 1) {
     return XXH3_64bits_withSeed(indices.data(), indices.size() * size_of(indices.type()), seed);
+  }
   for (std::int64_t at = 0; at < indices.size(); ++at) {
     const std::int64_t index = indices.integer(at);
     seed = XXH3_64bits_withSeed(&index, sizeof index, seed);
@@ -43,8 +44,9 @@ Execution::Execution(const Executable& executable, std::span<const Tensor> opera
     : frame_{executable, std::move(extents), context} {
   if (context.threads < 0) fail("the thread count is negative: {}", context.threads);
   frame_.context.threads = thread_count(context.threads);
-  for (int index = 0; index < std::ssize(frame_.extents); ++index)
+  for (int index = 0; index < std::ssize(frame_.extents); ++index) {
     known_extent(executable.rules, frame_.extents, index);
+  }
   frame_.slots.resize(executable.slots.size());
   for (const Executable::Port& port : executable.inputs) {
     const Tensor& tensor = operands[operands_.size()];
@@ -103,8 +105,9 @@ void Execution::place_dense_results() {
 void Execution::run_step(const Step& step, StepState& state, bool patterns_are_kept) {
   const std::shared_ptr<const Storage>& result = frame_.slots[step.result];
   if (step.kind == Step::Kind::digested) {
-    if (!patterns_are_kept)
+    if (!patterns_are_kept) {
       frame_.set(step.result, digest(*frame_.slots[step.source], step.source_level, frame_.context));
+    }
     return;
   }
   if (step.kind == Step::Kind::repacked) {
@@ -128,10 +131,8 @@ void Execution::run_step(const Step& step, StepState& state, bool patterns_are_k
   }
   state.launcher.prepare();
   if (step.kind != Step::Kind::assembled) return state.launcher.compute(result->values);
-  if (patterns_are_kept)
-    state.assembly.fill();
-  else
-    state.assembly.build();
+  if (patterns_are_kept) state.assembly.fill();
+  else state.assembly.build();
 }
 
 void Execution::run_steps(bool patterns_are_kept) {

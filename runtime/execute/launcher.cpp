@@ -62,10 +62,8 @@ void paint_range(const Scalar& value, void* values, std::int64_t begin, std::int
   if (begin == end) return;
   visit_type(value.type(), [&]<class T>(const T& zero) {
     T* const first = static_cast<T*>(values) + begin;
-    if (std::memcmp(value.data(), &zero, sizeof zero) == 0)
-      std::memset(first, 0, (end - begin) * sizeof zero);
-    else
-      std::fill_n(first, end - begin, value.as<T>());
+    if (std::memcmp(value.data(), &zero, sizeof zero) == 0) std::memset(first, 0, (end - begin) * sizeof zero);
+    else std::fill_n(first, end - begin, value.as<T>());
   });
 }
 
@@ -107,8 +105,9 @@ void Launcher::cut_chunks() {
   }
   partials_.resize(split.reduces ? chunks - 1 : 0);
   for (Buffer& partial : partials_) {
-    if (partial.data() == nullptr || partial.size() != values.size())
+    if (partial.data() == nullptr || partial.size() != values.size()) {
       partial = Buffer::allocate(values.type(), values.size());
+    }
   }
   if (split.by_position) {
     bounds_ = even_bounds(frame_.slots[split.guide_slot]->position_count(split.guide_level), chunks);

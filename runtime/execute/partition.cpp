@@ -17,8 +17,9 @@ std::int64_t share(std::int64_t total, std::int64_t part, std::int64_t parts) {
 class Ancestry {
  public:
   explicit Ancestry(const Storage& storage) : storage_(storage) {
-    for (int level = -1; level < storage.format.level_count(); ++level)
+    for (int level = -1; level < storage.format.level_count(); ++level) {
       counts_.push_back(storage.position_count(level));
+    }
   }
 
   std::int64_t entry_count() const { return counts_.back(); }

@@ -21,8 +21,9 @@ constexpr int file_version = 1;
 
 const Json& member(const Json& object, const char* key, Json::value_t kind) {
   const auto found = object.find(key);
-  if (found == object.end() || found->type() != kind)
+  if (found == object.end() || found->type() != kind) {
     fail("expected \"{}\" with a JSON {}", key, Json(kind).type_name());
+  }
   return *found;
 }
 
@@ -44,8 +45,9 @@ Buffer parse_array(const Json& object, const char* key, Type type) {
     const Json& item = array[index];
     const bool is_pair = item.is_array() && item.size() == 2;
     const Scalar value = is_pair ? std::complex<double>(parse_part(item[0]), parse_part(item[1])) : parse_part(item);
-    if (!value.fits(type))
+    if (!value.fits(type)) {
       fail("{}[{}] is {}, which is not a value of {}", key, index, to_string(value), to_string(type));
+    }
     std::memcpy(address_of(buffer, index), value.cast(type).data(), size_of(type));
   }
   return buffer;
@@ -68,8 +70,9 @@ Storage parse_tensor(const Json& document, const ReadOptions& options) {
   }
   Storage storage = view(shape, format.with_widths(0, 0), buffers).storage();
   if (const auto& value = format.explicit_value()) {
-    if (!indices_unlike(buffers.values, *value).empty())
+    if (!indices_unlike(buffers.values, *value).empty()) {
       fail("a value differs from explicitVal = {}", to_string(*value));
+    }
   } else if (buffers.values.size() != storage.values.size() && std::ranges::none_of(format.levels(), is_loose)) {
     fail("expected {} values, but there are {}", storage.values.size(), buffers.values.size());
   }
@@ -102,8 +105,9 @@ void write_level(OutputFile& file, const Format& format, std::span<const LevelVi
   const LevelView& level = run.front();
   const bool has_positions = traits(level.level.kind).has_positions;
   file.write(level.index > 0 ? ",\n    {" : "\n    {");
-  if (has_positions)
+  if (has_positions) {
     write_array(file, "pos", level.positions.size(), [&](auto index) { return level.positions[index]; });
+  }
   if (has_coordinates) {
     const std::int64_t width = starts_interleaved_run(format, level.index) ? std::ssize(run) : 1;
     file.write(has_positions ? ", " : "");

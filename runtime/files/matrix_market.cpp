@@ -31,8 +31,9 @@ bool same_word(std::string_view field, std::string_view word) {
 
 std::size_t choose(std::string_view field, std::string_view what, std::initializer_list<std::string_view> words) {
   const auto* found = std::ranges::find_if(words, [&](std::string_view word) { return same_word(field, word); });
-  if (found == words.end())
+  if (found == words.end()) {
     refuse(field, "unknown {} {}; expected one of {}", what, excerpt(field), fmt::join(words, " "));
+  }
   return found - words.begin();
 }
 
@@ -87,8 +88,9 @@ Header take_header(std::string_view& text) {
 /// An array lists its columns in turn; a symmetric one, only their parts in the lower triangle.
 std::vector<Buffer> array_coordinates(const Header& header) {
   std::vector<Buffer> columns;
-  for (const std::int64_t extent : header.shape)
+  for (const std::int64_t extent : header.shape) {
     columns.push_back(Buffer::allocate(index_type(extent), header.entry_count));
+  }
   const auto first_row = [&](std::int64_t column) {
     return header.symmetry == Symmetry::general ? 0 : column + (header.symmetry == Symmetry::skew ? 1 : 0);
   };

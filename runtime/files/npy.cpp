@@ -86,8 +86,9 @@ Buffer read_elements(std::string_view bytes, const Header& header) {
   auto* data = elements<std::byte>(values);
   copy_elements(raw, Buffer(u8, data, raw.size()));
   const std::size_t part = is_complex(header.type) ? size / 2 : size;
-  for (std::size_t at = 0; header.big_endian && at < bytes.size(); at += part)
+  for (std::size_t at = 0; header.big_endian && at < bytes.size(); at += part) {
     std::reverse(data + at, data + at + part);
+  }
   return values;
 }
 

@@ -190,8 +190,9 @@ Entries read_table(std::string_view text, const TableLayout& layout, const ReadO
   const std::int64_t lines = pieces.empty() ? 0 : pieces.back().first_row + pieces.back().rows;
   Entries table{.values = layout.value_type ? Buffer::allocate(parsed, lines)
                                             : Buffer::filled(Scalar(1).cast(wanted), lines)};
-  for (const std::int64_t limit : layout.limits)
+  for (const std::int64_t limit : layout.limits) {
     table.coordinates.push_back(Buffer::allocate(index_type(limit), lines));
+  }
   if (parsed == u64) {
     parse_pieces(pieces, RowParser<std::uint64_t>(layout.limits, parts, table), options);
   } else if (parsed == i64) {

@@ -48,8 +48,9 @@ Header take_header(std::string_view& text, const ReadOptions& options) {
 
 Shape implied_shape(const Entries& entries) {
   Shape shape;
-  for (const Buffer& column : entries.coordinates)
+  for (const Buffer& column : entries.coordinates) {
     shape.push_back(std::max<std::int64_t>(bounds_of(column).greatest, -1) + 1);
+  }
   return shape;
 }
 

@@ -49,8 +49,9 @@ void check_positions(const LevelView& level) {
       if (position < previous) refuse(fmt::format("after {}, but positions must not decrease", previous));
       // An empty loose fiber may lie anywhere.
       const bool is_read = !level.loose || (k % 2 == 1 && position > previous);
-      if (level.lists_coordinates && is_read && position > capacity)
+      if (level.lists_coordinates && is_read && position > capacity) {
         refuse(fmt::format("past the {} coordinates", capacity));
+      }
       if (level.unit > 1 && position % level.unit != 0) refuse(fmt::format("not a multiple of {}", level.unit));
       previous = level.loose && k % 2 == 1 ? 0 : position;
     }

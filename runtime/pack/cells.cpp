@@ -89,8 +89,9 @@ Buffer decode(const PackInput& input, int level, const Buffer& keys, const FromK
         Tile<std::int64_t> scratch;
         const std::int64_t* values = Indices(keys).load(tile, scratch.data());
         Coordinate* decoded = elements<Coordinate>(column) + tile.begin;
-        for (std::int64_t k = 0; k < tile.size(); ++k)
+        for (std::int64_t k = 0; k < tile.size(); ++k) {
           decoded[k] = static_cast<Coordinate>(from_key(values[k]) + start);
+        }
       });
     });
   });
@@ -130,8 +131,9 @@ Cells sort_blocks(const PackInput& input, int first, int block_level, int end) {
 /// Coordinates with too many bits for one key are replaced by their rank among the entries.
 Cells sort_by_rank(const PackInput& input, int first, int end) {
   std::vector<Buffer> columns;
-  for (int level = first; level < end; ++level)
+  for (int level = first; level < end; ++level) {
     columns.push_back(materialise(input.columns[level], input.values.size()));
+  }
   const Ranking ranking = rank_tuples(columns, input.values.size());
   Key key;
   key.append(LevelColumn({}, {input.values.size()}, {&ranking.ranks, 1}), input.values.size());

@@ -29,8 +29,9 @@ Groups name_blocks(const Buckets& buckets, const Blocking& blocking, KeyType* na
     }
   });
   std::int64_t total = 0;
-  for (std::int64_t bucket = 0; bucket < blocks.count(); ++bucket)
+  for (std::int64_t bucket = 0; bucket < blocks.count(); ++bucket) {
     total += std::exchange(blocks.starts()[bucket], total);
+  }
   blocks.starts()[blocks.count()] = total;
   return blocks;
 }

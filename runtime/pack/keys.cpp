@@ -25,8 +25,9 @@ void divide(const Index* values, std::span<Index> results, std::uint64_t divisor
   if (std::has_single_bit(divisor)) {
     const int shift = keeps_quotient ? std::countr_zero(divisor) : 0;
     const auto mask = static_cast<Index>(keeps_quotient ? ~std::uint64_t{0} : divisor - 1);
-    for (std::size_t k = 0; k < results.size(); ++k)
+    for (std::size_t k = 0; k < results.size(); ++k) {
       results[k] = static_cast<Index>(Unsigned(values[k] & mask) >> shift);
+    }
   } else if constexpr (sizeof(Index) == sizeof(std::uint32_t)) {
     // Multiplying by the rounded-up reciprocal is exact for 32-bit numbers, and much faster than dividing.
     const __uint128_t reciprocal = (~std::uint64_t{0} / divisor) + 1;

@@ -21,8 +21,9 @@ Entries unpack_one_by_one(const Storage& storage) {
   const Buffer positions = Buffer::allocate(i64, count);
   std::int64_t entry = 0;
   Walker(storage).for_each_entry([&](std::span<const std::int64_t> cell, std::int64_t position) {
-    for (std::size_t dimension = 0; dimension < cell.size(); ++dimension)
+    for (std::size_t dimension = 0; dimension < cell.size(); ++dimension) {
       columns[dimension].set(entry, cell[dimension]);
+    }
     elements<std::int64_t>(positions)[entry++] = position;
   });
   entries.values = gather(position_values(storage), positions.as<const std::int64_t>());

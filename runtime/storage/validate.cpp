@@ -31,8 +31,9 @@ void check_index_type(const Storage& storage, Buffer LevelBuffers::* member, boo
       if (buffer.size() > 0) fail("level {}: a {} level has no {}", level, kind.name, what);
       continue;
     }
-    if (!is_integer(buffer.type()))
+    if (!is_integer(buffer.type())) {
       fail("level {}: {} must be integers, not {}", level, what, to_string(buffer.type()));
+    }
     check_aligned(buffer, what);
     const std::size_t found = size_of(buffer.type()) * CHAR_BIT;
     if (width != 0 && found != width) {

@@ -9,8 +9,9 @@ namespace tulle {
 Walker::Walker(const Storage& storage)
     : storage_(storage), levels_(level_views(storage)), path_(levels_.size()), cell_(storage.shape.size()) {
   for (int level = 0; level < std::ssize(levels_); ++level) run_ends_.push_back(run_end(storage.format, level));
-  while (last_run_ < std::ssize(levels_) && run_ends_[last_run_] < std::ssize(levels_))
+  while (last_run_ < std::ssize(levels_) && run_ends_[last_run_] < std::ssize(levels_)) {
     last_run_ = run_ends_[last_run_];
+  }
 }
 
 bool Walker::find_cell_in_shape() {

@@ -36,8 +36,9 @@ void narrow_positions(Storage& storage) {
   for (int level = 0; level < format.level_count(); ++level) {
     Buffer& positions = storage.levels[level].positions;
     if (!traits(format.level(level).kind).has_positions) continue;
-    if (!is_integer(positions.type()) || size_of(positions.type()) != size_of(type))
+    if (!is_integer(positions.type()) || size_of(positions.type()) != size_of(type)) {
       positions = positions.copy_as(type);
+    }
   }
 }
 

@@ -55,8 +55,9 @@ Tensor convert(const Tensor& tensor, const Format& format) {
   const Storage& storage = tensor.storage();
   const Format target = format.for_order(tensor.order());
   const bool same_implicit = target.implicit_value().same_as(storage.format.implicit_value());
-  if (!target.is_dense() && (storage.format.is_dense() || !same_implicit))
+  if (!target.is_dense() && (storage.format.is_dense() || !same_implicit)) {
     return without_implicit_values(storage, target);
+  }
   Tensor result(repack(storage, target));
   return result.values().data() == storage.values.data() ? result.clone() : result;
 }
@@ -78,8 +79,9 @@ Tensor prune(const Tensor& tensor, const Format& format) {
     return without_implicit_values(tensor.storage(), target);
   }
   std::vector<Level> levels(target.levels().begin(), target.levels().end());
-  for (Level& level : levels)
+  for (Level& level : levels) {
     level = {level.expression, &level == &levels.back() ? LevelKind::compressed : LevelKind::dense};
+  }
   const Format ungrouped = Format(tensor.order(), std::move(levels)).with_implicit_value(target.implicit_value());
   const Tensor grouped = without_implicit_values(tensor.storage(), ungrouped);
   const std::vector<std::int64_t> kept = largest_in_groups(grouped.storage(), target.levels().back().n);

@@ -111,8 +111,9 @@ Buffer gather(const Buffer& from, std::span<const std::int64_t> indices) {
   Buffer result = Buffer::allocate(from.type(), std::ssize(indices));
   visit_opaque(from.type(), [&]<class T>(T) {
     for_each_part(result.size(), [&](Interval part) {
-      for (auto k = part.begin; k < part.end; ++k)
+      for (auto k = part.begin; k < part.end; ++k) {
         elements<T>(result)[k] = elements<T>(from)[indices[k] * from.stride()];
+      }
     });
   });
   return result;

@@ -46,8 +46,9 @@ Buffer Buffer::allocate(Type type, std::int64_t size) {
   // A small buffer is not rounded up, so that sanitizers see a read just past its end.
   const std::size_t bytes = alignment == huge_page_bytes ? (used + alignment - 1) / alignment * alignment : used;
   void* data = nullptr;
-  if (posix_memalign(&data, alignment, bytes) != 0)
+  if (posix_memalign(&data, alignment, bytes) != 0) {
     fail("out of memory for {} elements of {} ({:.1f} GB)", size, to_string(type), gigabytes);
+  }
   if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
   return {type, data, size, 1, std::shared_ptr<void>(data, std::free)};
 }

@@ -31,8 +31,9 @@ Tensor build_operand(const json& description) {
   std::vector<std::vector<std::int64_t>> coordinates(shape.size());
   std::vector<Complex> values;
   for (const json& entry : description["entries"]) {
-    for (std::size_t dimension = 0; dimension < shape.size(); ++dimension)
+    for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
       coordinates[dimension].push_back(entry[dimension]);
+    }
     values.push_back(number(entry.back()));
   }
   return from_entries(shape, coordinates, buffer_of(values, type_in(description)), format_in(description));
@@ -40,8 +41,9 @@ Tensor build_operand(const json& description) {
 
 Tensor compute(const json& example) {
   Arguments arguments;
-  for (const auto& [name, description] : example["tensors"].items())
+  for (const auto& [name, description] : example["tensors"].items()) {
     arguments.push_back({name, build_operand(description)});
+  }
   const json& output = example["output"];
   const std::string name = output["name"];
   if (!example["tensors"].contains(name)) {

@@ -65,15 +65,17 @@ void check_format(const Format& format, Type type) {
 TEST(Widths, AllSixteenPairsWorkWithTheMainTypes) {
   for (const int positions : {8, 16, 32, 64}) {
     for (const int coordinates : {8, 16, 32, 64}) {
-      for (const Type type : {f64, f32, i32, i16, i8})
+      for (const Type type : {f64, f32, i32, i16, i8}) {
         check_format(csr.for_order(2).with_widths(positions, coordinates), type);
+      }
     }
   }
 }
 
 TEST(Widths, EveryOtherTypeWorks) {
-  for (const Type type : {f16, bf16, i64, u64, u32, u16, u8, boolean, c128, c64})
+  for (const Type type : {f16, bf16, i64, u64, u32, u16, u8, boolean, c128, c64}) {
     check_format(csr.for_order(2).with_widths(16, 8), type);
+  }
 }
 
 TEST(Widths, AStatedOneIsCheckedAndAnUnstatedOneWidens) {

@@ -35,15 +35,17 @@ class Products : public testing::TestWithParam<bool> {
 
   static Batch draw(std::int64_t height, std::int64_t width, const Format& format, unsigned seed) {
     Batch batch{shape_of(height, width)};
-    for (const double density : densities())
+    for (const double density : densities()) {
       batch.matrices.push_back(random_cells(height * width, format == dense ? 1 : density, seed++));
+    }
     return batch;
   }
 
   static Batch product(const Batch& a, const Batch& b) {
     Batch batch{shape_of(rows, columns)};
-    for (std::size_t number = 0; number < a.matrices.size(); ++number)
+    for (std::size_t number = 0; number < a.matrices.size(); ++number) {
       batch.matrices.push_back(matrix_product(a.matrices[number], b.matrices[number], inner));
+    }
     return batch;
   }
 

@@ -24,8 +24,9 @@ inline Tensor tensor_of(const Shape& shape, const Reals& cells, const Format& fo
 /// Row-major.
 inline Reals cells_of(const Tensor& tensor) {
   Reals cells;
-  for (std::int64_t offset = 0; offset < cell_count(tensor.shape()); ++offset)
+  for (std::int64_t offset = 0; offset < cell_count(tensor.shape()); ++offset) {
     cells.push_back(tensor.at(coordinates_of(offset, tensor.shape())));
+  }
   return cells;
 }
 
@@ -42,8 +43,9 @@ inline Reals matrix_product(const Reals& a, const Reals& b, std::int64_t inner) 
   const std::int64_t columns = std::ssize(b) / inner;
   Reals product(rows * columns);
   for (std::int64_t cell = 0; cell < rows * columns; ++cell) {
-    for (std::int64_t k = 0; k < inner; ++k)
+    for (std::int64_t k = 0; k < inner; ++k) {
       product[cell] += a[cell / columns * inner + k] * b[k * columns + cell % columns];
+    }
   }
   return product;
 }

@@ -47,8 +47,9 @@ Runner build_sanitized(const Kernel& kernel, const Arguments& typical) {
   return [passed, entry = reinterpret_cast<Entry>(dlsym(handle, "entry"))](const Arguments& arguments,
                                                                            const Context& context) {
     std::vector<Tensor> tensors;
-    for (const std::string& each : passed)
+    for (const std::string& each : passed) {
       tensors.push_back(std::ranges::find(arguments, each, &Argument::name)->tensor);
+    }
     entry(tensors.data(), context);
   };
 }

@@ -141,15 +141,17 @@ TEST_F(Files, KeepLayoutsInJson) {
     EXPECT_EQ(cells_of(back), cells) << format;
   }
   EXPECT_EQ(cells_of(round_trip("a.smtx", matrix_of({3, 3}, cells, csc))), cells);
-  for (const char* name : {"a.json", "a.npy", "a.tns", "a.mtx"})
+  for (const char* name : {"a.json", "a.npy", "a.tns", "a.mtx"}) {
     EXPECT_EQ(round_trip(name, scalar(2.5), {.order = 0}).item(), 2.5);
+  }
 }
 
 TEST_F(Files, ReadLongFilesInPieces) {
   constexpr int count = 150'000;
   std::string text = fmt::format("{}{} 7 {}\n", banner, count, count);
-  for (int row = count; row > 0; --row)
+  for (int row = count; row > 0; --row) {
     text += fmt::format("{} {} {}.5\n{}", row, (row % 7) + 1, row, row % 9999 == 0 ? "\n" : "");
+  }
   Reals reported;
   const Tensor tensor = parse("a.mtx", text, {.progress = [&](double fraction) { reported.push_back(fraction); }});
   const Tensor back = round_trip("b.mtx", tensor);

@@ -19,8 +19,9 @@ class Layouts : public testing::Test {
     Reals values;
     // Backwards, so that they need sorting.
     for (auto entry = layout["entries"].rbegin(); entry != layout["entries"].rend(); ++entry) {
-      for (std::size_t dimension = 0; dimension < shape.size(); ++dimension)
+      for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
         coordinates[dimension].push_back((*entry)[dimension]);
+      }
       values.push_back(entry->back());
     }
     return from_entries(shape, coordinates, values, layout["encoding"].get<std::string>());

@@ -63,8 +63,9 @@ TEST(Pack, ConvertsBetweenAllFormats) {
         expect_holds(tensor.clone().storage(), expected);
         EXPECT_EQ(tensor.entry_count(), unpack(tensor.storage()).values.size());
         for (const auto& [cell, value] : expected) EXPECT_EQ(tensor.at(cell), value) << to_string(from);
-        for (int turn = 0; turn < 3; ++turn)
+        for (int turn = 0; turn < 3; ++turn) {
           expect_holds(repack(tensor.storage(), formats[random() % formats.size()]), expected);
+        }
       }
     }
   }

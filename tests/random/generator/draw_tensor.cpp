@@ -45,8 +45,9 @@ Storage draw_storage(Dice& dice, const TensorModel& model) {
   std::vector<std::vector<std::int64_t>> coordinates(model.shape.size());
   std::vector<Scalar> values;
   for (const Shape& cell : draw_cells(dice, model)) {
-    for (std::size_t dimension = 0; dimension < cell.size(); ++dimension)
+    for (std::size_t dimension = 0; dimension < cell.size(); ++dimension) {
       coordinates[dimension].push_back(cell[dimension]);
+    }
     values.push_back(model.format->explicit_value().value_or(draw_value(dice, *model.type, with_non_finite)));
   }
   return from_entries(model.shape, coordinates, buffer_of(values, *model.type), *model.format).storage();

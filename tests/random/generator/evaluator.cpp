@@ -34,9 +34,10 @@ class StatementEvaluator {
     for_each_cell(indices, value, [&] { result.cells[offset(statement.result)] = store(evaluate(value), model); });
     // A diagonal lies among zeros, so any other implicit value of the expression must be stored.
     const bool is_diagonal = indices.size() < statement.result.indices.size();
-    for (Cell& cell : result.cells)
+    for (Cell& cell : result.cells) {
       cell.presence =
           is_diagonal && cell.presence == absent && cell.value != 0.0L ? unknown : presence_once_stored(cell, model);
+    }
     return result;
   }
 
@@ -114,8 +115,9 @@ class StatementEvaluator {
       }
     });
     // Taking a factor out of an empty sum multiplies zero by it, which is NaN if it is infinite.
-    if (terms.empty() && reduction.op == Op::sum_over && has_common_factor(reduction.operands[0], reduction.indices))
+    if (terms.empty() && reduction.op == Op::sum_over && has_common_factor(reduction.operands[0], reduction.indices)) {
       return Cell::uncertain();
+    }
     Cell total = arithmetic_.reduce(reduction.op, terms);
     if (reduction.operands.size() > 1) total.presence = unknown;
     return total;

@@ -74,31 +74,23 @@ TULLE_INLINE T from_native(NativeComplex value) {
 
 template <Arithmetic T>
 TULLE_INLINE T add(T a, T b) {
-  if constexpr (Integer<T>)
-    return T(u64(a) + u64(b));
-  else
-    return a + b;
+  if constexpr (Integer<T>) return T(u64(a) + u64(b));
+  else return a + b;
 }
 template <Arithmetic T>
 TULLE_INLINE T subtract(T a, T b) {
-  if constexpr (Integer<T>)
-    return T(u64(a) - u64(b));
-  else
-    return a - b;
+  if constexpr (Integer<T>) return T(u64(a) - u64(b));
+  else return a - b;
 }
 template <Arithmetic T>
 TULLE_INLINE T multiply(T a, T b) {
-  if constexpr (Integer<T>)
-    return T(u64(a) * u64(b));
-  else
-    return a * b;
+  if constexpr (Integer<T>) return T(u64(a) * u64(b));
+  else return a * b;
 }
 template <Arithmetic T>
 TULLE_INLINE T negate(T a) {
-  if constexpr (Integer<T>)
-    return T(0 - u64(a));
-  else
-    return -a;
+  if constexpr (Integer<T>) return T(0 - u64(a));
+  else return -a;
 }
 template <Arithmetic T>
 TULLE_INLINE T divide(T a, T b, [[maybe_unused]] bool& divided_by_zero) {
@@ -114,12 +106,9 @@ TULLE_INLINE T divide(T a, T b, [[maybe_unused]] bool& divided_by_zero) {
 
 template <Arithmetic T>
 TULLE_INLINE bool is_nan(T a) {
-  if constexpr (ComplexNumber<T>)
-    return is_nan(a.re) || is_nan(a.im);
-  else if constexpr (Real<T>)
-    return __builtin_isnan(a);
-  else
-    return false;
+  if constexpr (ComplexNumber<T>) return is_nan(a.re) || is_nan(a.im);
+  else if constexpr (Real<T>) return __builtin_isnan(a);
+  else return false;
 }
 
 // A NaN on either side is the result.
@@ -136,14 +125,10 @@ TULLE_INLINE i64 min(i64 a, i64 b) { return b < a ? b : a; }
 
 template <Arithmetic T>
 TULLE_INLINE T abs(T a) {
-  if constexpr (ComplexNumber<T>)
-    return convert<T>(__builtin_hypot(f64{a.re}, f64{a.im}));
-  else if constexpr (is_same<T, f32>)
-    return __builtin_fabsf(a);
-  else if constexpr (is_same<T, f64>)
-    return __builtin_fabs(a);
-  else
-    return a > 0 ? a : negate(a);
+  if constexpr (ComplexNumber<T>) return convert<T>(__builtin_hypot(f64{a.re}, f64{a.im}));
+  else if constexpr (is_same<T, f32>) return __builtin_fabsf(a);
+  else if constexpr (is_same<T, f64>) return __builtin_fabs(a);
+  else return a > 0 ? a : negate(a);
 }
 
 #define TULLE_DEFINE_FUNCTION(name)                               \
@@ -187,24 +172,18 @@ TULLE_INLINE T pow(T base, T exponent) {
 
 template <Arithmetic T>
 TULLE_INLINE T conj(T a) {
-  if constexpr (ComplexNumber<T>)
-    return {a.re, -a.im};
-  else
-    return a;
+  if constexpr (ComplexNumber<T>) return {a.re, -a.im};
+  else return a;
 }
 template <Arithmetic T>
 TULLE_INLINE T real(T a) {
-  if constexpr (ComplexNumber<T>)
-    return {a.re, 0};
-  else
-    return a;
+  if constexpr (ComplexNumber<T>) return {a.re, 0};
+  else return a;
 }
 template <Arithmetic T>
 TULLE_INLINE T imag([[maybe_unused]] T a) {
-  if constexpr (ComplexNumber<T>)
-    return {a.im, 0};
-  else
-    return 0;
+  if constexpr (ComplexNumber<T>) return {a.im, 0};
+  else return 0;
 }
 
 }  // namespace tulle::kernel

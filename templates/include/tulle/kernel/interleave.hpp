@@ -33,7 +33,8 @@ TULLE_INLINE T sum_of_groups(i64& at, i64 end, const Body& body) {
 /// Calls `body(position, total)` for each position in [begin, end). `body` may only add to `total`.
 template <int Ways, class T, class Body>
 TULLE_INLINE void sum_interleaved(i64 begin, i64 end, T& total, const Body& body) {
-  if (begin + Ways <= end) total += sum_of_groups<T, Ways, Body>(begin, end, body);
+  constexpr int ways = Real<T> && lane_count<T> < Ways ? lane_count<T> : Ways;
+  if (begin + ways <= end) total += sum_of_groups<T, ways, Body>(begin, end, body);
   for (; begin < end; ++begin) body(begin, total);
 }
 

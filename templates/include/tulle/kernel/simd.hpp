@@ -50,16 +50,12 @@ TULLE_INLINE auto first_lanes(int count) {
 template <class T>
 TULLE_INLINE Vector<T> load_first(const T* address, int count) {
 #if defined(__AVX512F__)
-  if constexpr (is_same<T, f32>)
-    return __builtin_ia32_loadups512_mask(address, Vector<T>{}, u16((1U << count) - 1));
-  else
-    return __builtin_ia32_loadupd512_mask(address, Vector<T>{}, u8((1U << count) - 1));
+  if constexpr (is_same<T, f32>) return __builtin_ia32_loadups512_mask(address, Vector<T>{}, u16((1U << count) - 1));
+  else return __builtin_ia32_loadupd512_mask(address, Vector<T>{}, u8((1U << count) - 1));
 #elif defined(__AVX2__)
   const auto* vector = reinterpret_cast<const Vector<T>*>(address);
-  if constexpr (is_same<T, f32>)
-    return __builtin_ia32_maskloadps256(vector, Vector<int>(first_lanes<T>(count)));
-  else
-    return __builtin_ia32_maskloadpd256(vector, Vector<long long>(first_lanes<T>(count)));
+  if constexpr (is_same<T, f32>) return __builtin_ia32_maskloadps256(vector, Vector<int>(first_lanes<T>(count)));
+  else return __builtin_ia32_maskloadpd256(vector, Vector<long long>(first_lanes<T>(count)));
 #else
   Vector<T> vector{};
   for (int lane = 0; lane < count; ++lane) vector[lane] = address[lane];
@@ -77,10 +73,8 @@ struct Halves {
 template <class T, int Bytes = vector_bytes>
 TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
 #if defined(__AVX512F__)
-  if constexpr (is_same<T, f32>)
-    __builtin_ia32_storeups512_mask(address, vector, u16((1U << count) - 1));
-  else
-    __builtin_ia32_storeupd512_mask(address, vector, u8((1U << count) - 1));
+  if constexpr (is_same<T, f32>) __builtin_ia32_storeups512_mask(address, vector, u16((1U << count) - 1));
+  else __builtin_ia32_storeupd512_mask(address, vector, u8((1U << count) - 1));
 #else
   constexpr int half = Bytes / sizeof(T) / 2;
   if constexpr (half == 0) {

@@ -23,10 +23,8 @@ TULLE_INLINE Skipped skipped(i64 visited, Extents... extents) {
 template <Arithmetic T>
 TULLE_INLINE T add_skipped(T sum, T value, Skipped cells) {
   if (!cells.any()) return sum;
-  if constexpr (Integer<T>)
-    return add(sum, multiply(value, T(cells.wrapped)));
-  else
-    return sum + value * convert<T>(cells.rounded);
+  if constexpr (Integer<T>) return add(sum, multiply(value, T(cells.wrapped)));
+  else return sum + value * convert<T>(cells.rounded);
 }
 
 template <Arithmetic T>

@@ -60,26 +60,20 @@ struct Lanes {
  private:
   template <int Index>
   TULLE_INLINE Vector<T> load_vector(const T* address) const {
-    if constexpr (is_partial(Index))
-      return load_first(address, last_count);
-    else
-      return kernel::load(address);
+    if constexpr (is_partial(Index)) return load_first(address, last_count);
+    else return kernel::load(address);
   }
   template <int Index>
   TULLE_INLINE void store_vector(T* address, Vector<T> vector) const {
-    if constexpr (is_partial(Index))
-      store_first<T>(address, vector, last_count);
-    else
-      kernel::store(address, vector);
+    if constexpr (is_partial(Index)) store_first<T>(address, vector, last_count);
+    else kernel::store(address, vector);
   }
 };
 
 template <class T, bool Partial, int Count, int... I>
 TULLE_INLINE auto make_lanes(i64 last_count = lane_count<T>) {
-  if constexpr (Count == 0)
-    return Lanes<T, Partial, I...>{int(last_count)};
-  else
-    return make_lanes<T, Partial, Count - 1, Count - 1, I...>(last_count);
+  if constexpr (Count == 0) return Lanes<T, Partial, I...>{int(last_count)};
+  else return make_lanes<T, Partial, Count - 1, Count - 1, I...>(last_count);
 }
 
 /// Covers [begin, end) with calls of `body(first, lanes)`: tiles of `Width` elements, then one of about `Tail`, which
