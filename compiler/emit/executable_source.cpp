@@ -50,9 +50,11 @@ std::string print_rules(const Executable& executable) {
 
 std::string print_slot(const Executable::Slot& slot) {
   const Layout& layout = slot.layout;
-  return fmt::format("  executable.slots.push_back({{{}, {{{}, {}, {}, {}, {}, {}}}, {{{}}}}});\n", literal(slot.name),
-                     literal(layout.format), literal(layout.type), layout.strided_positions, layout.strided_coordinates,
-                     layout.strided_values, layout.unit_last_stride, fmt::join(slot.indices, ", "));
+  // Unless the inner type is named, GCC 12 warns of an uninitialised member.
+  return fmt::format("  executable.slots.push_back({{{}, Layout{{{}, {}, {}, {}, {}, {}}}, {{{}}}}});\n",
+                     literal(slot.name), literal(layout.format), literal(layout.type), layout.strided_positions,
+                     layout.strided_coordinates, layout.strided_values, layout.unit_last_stride,
+                     fmt::join(slot.indices, ", "));
 }
 
 std::string print_source(const Executable::Source& source) {

@@ -54,6 +54,17 @@ Runner build_sanitized(const Kernel& kernel, const Arguments& typical) {
   };
 }
 
+TEST(EmittedSources, CompileWithoutWarningsWhenOptimised) {
+  const ScratchFolder folder;
+  const Kernel kernel =
+      compile("C(i,k) = A(i,j) * B(j,k); y(i) = A(i,j) * x(j)", {{"A", csr}}, {.outputs = {"C", "y"}});
+  for (const SourceFile& file : kernel.emit("products")) std::ofstream(folder / file.name) << file.text;
+  const std::string source = folder / "products.cpp";
+  EXPECT_EQ(
+      std::system(fmt::format("{0} -fno-sanitize=all -O2 '{1}' -o '{1}.so'", TULLE_SANITIZED_COMPILER, source).c_str()),
+      0);
+}
+
 class EmittedPrograms : public testing::TestWithParam<int> {};
 
 TEST_P(EmittedPrograms, RunCleanUnderSanitizers) { try_programs(GetParam(), 2, 16, build_sanitized); }
