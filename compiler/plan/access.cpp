@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "runtime/format/maps.hpp"
+
 namespace tulle::plan {
 
 std::string Variable::name() const {
@@ -37,14 +39,13 @@ bool follows_dimensions(const Format& format) {
 }
 
 bool is_readable(const Format& format) {
-  const auto restarts = [](const Level& level) { return traits(level.kind).restarts; };
-  return follows_dimensions(format) && (format.is_dense() || std::ranges::none_of(format.levels(), restarts));
+  return follows_dimensions(format) && (format.is_dense() || !is_batched(format));
 }
 
 bool is_walkable(const Format& format) {
   for (int number = 0; number < format.level_count(); ++number) {
     const Level& level = format.level(number);
-    const bool run_continues = number + 1 < format.level_count() && traits(format.level(number + 1).kind).shares_parent;
+    const bool run_continues = run_end(format, number) > number + 1;
     if (!level.ordered || (!level.unique && !run_continues)) return false;
   }
   return is_readable(format);

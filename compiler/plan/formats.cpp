@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/format/maps.hpp"
+
 namespace tulle::plan {
 namespace {
 
@@ -134,9 +136,7 @@ std::optional<Format> transposed_format(const Access& access, const Indices& ind
     int& dimension = level.expression.dimension;
     dimension = static_cast<int>(std::ranges::find(indices, access.indices[dimension]) - indices.begin());
   }
-  return Format(format.order(), std::move(levels))
-      .with_implicit_value(format.implicit_value())
-      .with_explicit_value(format.explicit_value());
+  return with_levels(format, std::move(levels)).with_widths(0, 0);
 }
 
 std::optional<Format> format_under_pattern(const Access& access, int depth, const Indices& indices) {
@@ -172,10 +172,7 @@ std::optional<Layout> layout_as_rows(const Layout& layout) {
   const bool has_diagonals = is(dia) && format.coordinate_width() >= 32;
   if (!has_diagonals && !is(ell) && !(slice > 1 && is(sell(slice)))) return std::nullopt;
   Layout rows = layout;
-  rows.format = Format(2, {{}, {{.dimension = 1}, LevelKind::compressed, has_diagonals, false}})
-                    .with_widths(format.position_width(), format.coordinate_width())
-                    .with_implicit_value(format.implicit_value())
-                    .with_explicit_value(format.explicit_value());
+  rows.format = with_levels(format, {{}, {{.dimension = 1}, LevelKind::compressed, has_diagonals, false}});
   return rows;
 }
 

@@ -5,7 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/storage/values.hpp"
 #include "runtime/support/threads.hpp"
+#include "runtime/values/indices.hpp"
 
 namespace tulle {
 namespace {
@@ -44,7 +46,7 @@ Storage Assembly::allocate() {
   for (int level = 0; level < levels; ++level) {
     const LevelTraits& kind = traits(result.format.level(level).kind);
     auto& [positions, coordinates] = result.levels[level];
-    if (kind.full) count = times_level_size(count, result, level);
+    if (kind.full) count = checked_product(count, result.level_size(level));
     if (kind.has_positions) {
       positions = pool_.allocate(i64, count + 1);
       const std::span ends = positions.as<std::int64_t>();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle {
@@ -35,11 +36,8 @@ Bytes bytes_of_values(const Storage& storage) {
   if (storage.value_strides.empty()) return bytes_of(storage.values);
   if (value_count(storage) == 0) return {};
   Bytes bytes = first_element(storage.values);
-  const int last_sparse = storage.format.level_count() - static_cast<int>(storage.value_strides.size());
-  for (int level = last_sparse; const std::int64_t stride : storage.value_strides) {
-    const std::int64_t count = level == last_sparse ? storage.position_count(level) : storage.level_size(level);
-    bytes.stretch(count, stride * static_cast<std::int64_t>(size_of(storage.type)));
-    ++level;
+  for (auto stride = storage.value_strides.begin(); const std::int64_t count : value_extents(storage)) {
+    bytes.stretch(count, *stride++ * static_cast<std::int64_t>(size_of(storage.type)));
   }
   return bytes;
 }
@@ -47,12 +45,6 @@ Bytes bytes_of_values(const Storage& storage) {
 bool index_buffers_overlap(const Storage& storage, const Bytes& bytes) {
   return std::ranges::any_of(storage.levels, [&](const LevelBuffers& level) {
     return bytes_of(level.positions).overlaps(bytes) || bytes_of(level.coordinates).overlaps(bytes);
-  });
-}
-
-bool reads(const Step& step, int slot) {
-  return std::ranges::any_of(step.arguments, [&](const Executable::Source& source) {
-    return source.kind != Executable::Source::Kind::extent && source.slot == slot;
   });
 }
 

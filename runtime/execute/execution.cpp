@@ -7,6 +7,7 @@
 #include <xxhash.h>
 
 #include "runtime/execute/digest.hpp"
+#include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/threads.hpp"
 

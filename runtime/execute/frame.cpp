@@ -2,10 +2,6 @@
 
 #include <algorithm>
 
-#include <fmt/format.h>
-
-#include "runtime/support/fail.hpp"
-
 namespace tulle {
 
 Storage Frame::outline(int slot) const {
@@ -16,19 +12,10 @@ Storage Frame::outline(int slot) const {
   return storage;
 }
 
-std::int64_t value_count(const Storage& storage) {
-  if (!storage.format.is_dense()) return storage.position_count(storage.format.level_count() - 1);
-  if (std::ranges::count(storage.shape, 0) != 0) return 0;
-  std::int64_t count = 1;
-  for (int level = 0; level < storage.format.level_count(); ++level) count = times_level_size(count, storage, level);
-  return count;
-}
-
-std::int64_t times_level_size(std::int64_t count, const Storage& storage, int level) {
-  if (__builtin_mul_overflow(count, storage.level_size(level), &count)) {
-    fail("the dense levels of a {} tensor cannot fit in memory", fmt::join(storage.shape, " x "));
-  }
-  return count;
+bool reads(const Executable::Step& step, int slot) {
+  return std::ranges::any_of(step.arguments, [&](const Executable::Source& source) {
+    return source.kind != Executable::Source::Kind::extent && source.slot == slot;
+  });
 }
 
 }  // namespace tulle

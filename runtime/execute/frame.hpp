@@ -25,10 +25,7 @@ struct Frame {
   Storage outline(int slot) const;
 };
 
-/// The length of the values of `storage` if they were adjacent. Throws if that overflows.
-std::int64_t value_count(const Storage& storage);
-
-/// `count` parents times the coordinates of a full level. Throws if that overflows.
-std::int64_t times_level_size(std::int64_t count, const Storage& storage, int level);
+/// Whether the step's generated code is handed any part of the slot.
+bool reads(const Executable::Step& step, int slot);
 
 }  // namespace tulle

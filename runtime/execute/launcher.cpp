@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "runtime/execute/partition.hpp"
+#include "runtime/storage/values.hpp"
+#include "runtime/support/chunks.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -15,6 +17,7 @@ using Source = Executable::Source;
 /// More chunks than threads even out what entry counts do not predict, once each is this many times the minimum.
 constexpr int max_chunks_per_thread = 8;
 constexpr double spare_chunk_factor = 8;
+/// A spare chunk with its own partial result needs this much more work for each cell of it.
 constexpr double spare_partial_factor = 4096;
 /// A partial result must cost less to clear and combine than its chunk's work.
 constexpr double work_per_partial_cell = 1;
@@ -44,11 +47,7 @@ kernel::Argument fetch(const Frame& frame, const Source& source) {
 double entries_touched(const Frame& frame, const Executable::Step& step) {
   double entries = 1;
   for (int slot = 0; slot < std::ssize(frame.slots); ++slot) {
-    const auto reads_slot = [&](const Source& source) {
-      return source.kind != Source::Kind::extent && source.slot == slot;
-    };
-    const bool counts = slot == step.result ? step.kind == Executable::Step::Kind::located
-                                            : std::ranges::any_of(step.arguments, reads_slot);
+    const bool counts = slot == step.result ? step.kind == Executable::Step::Kind::located : reads(step, slot);
     if (counts) entries += static_cast<double>(value_count(*frame.slots[slot]));
   }
   return entries;
@@ -137,7 +136,8 @@ void Launcher::for_ranges(const Buffer& values, const Task& task) const {
   const int ranges = affordable_chunks(work_per_painted_cell * static_cast<double>(values.size()),
                                        static_cast<double>(frame_.context.min_chunk_work), frame_.context.threads);
   parallel_for(ranges, ranges, [&](int range, int /*thread*/) {
-    task(values.size() * range / ranges, values.size() * (range + 1) / ranges);
+    const Interval part = Interval{0, values.size()}.part(range, ranges);
+    task(part.begin, part.end);
   });
 }
 

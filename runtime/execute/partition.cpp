@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runtime/support/chunks.hpp"
+
 namespace tulle {
 namespace {
 
 /// Below the first level, coordinates do not rise with positions, so their spread is estimated from samples.
 constexpr int samples_per_chunk = 32;
 
-std::int64_t share(std::int64_t total, std::int64_t part, std::int64_t parts) {
-  return total / parts * part + total % parts * part / parts;
-}
+std::int64_t share(std::int64_t total, int part, int parts) { return Interval{0, total}.part(part, parts).begin; }
 
 /// Finds the ancestors of a tensor's entries.
 class Ancestry {
@@ -75,7 +75,7 @@ std::vector<std::int64_t> balanced_bounds(const Storage& guide, int level, std::
     // Evenly spaced samples would all fall at the same place in rows of equal length.
     const std::int64_t spacing = ancestry.entry_count() / std::ssize(samples);
     const std::int64_t jitter = level == 0 ? 0 : share(spacing, sample * 40503 % 65536, 65536);
-    samples[sample] = ancestry.coordinate(share(ancestry.entry_count(), sample, std::ssize(samples)) + jitter, level);
+    samples[sample] = ancestry.coordinate(share(ancestry.entry_count(), sample, chunks * per_chunk) + jitter, level);
   }
   std::ranges::sort(samples);
   for (int chunk = 1; chunk < chunks; ++chunk) {

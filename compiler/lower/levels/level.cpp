@@ -5,6 +5,7 @@
 #include "compiler/lower/levels/rows.hpp"
 #include "compiler/lower/levels/singleton.hpp"
 #include "compiler/lower/levels/structured.hpp"
+#include "runtime/format/maps.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::lower {
@@ -21,7 +22,7 @@ ir::Expr Level::search(const Range& fiber, const ir::Expr& target) const {
 
 Range Level::listed_fiber(const ir::Expr& parent) const {
   const ir::Expr positions = arguments_.positions(operand_, number_);
-  const ir::Expr start = traits(description().kind).loose || description().loose ? parent * 2 : parent;
+  const ir::Expr start = is_loose(description()) ? parent * 2 : parent;
   return {positions[start], positions[start + 1]};
 }
 
