@@ -68,13 +68,10 @@ void run_tasks(int count, int threads, void (*task)(const void*, int, int), cons
   }
   release_threads_before_forks();
   FirstFailure failure;
-  // With no more tasks than threads there is nothing to take over, and nothing need be shared.
   std::array<Share, max_shares> shares;
-  const int share_count = count > threads ? std::min(threads, max_shares) : 0;
-  for (int share = 0; share < share_count; ++share) {
-    shares[share].next = static_cast<int>(std::int64_t{count} * share / share_count);
-    shares[share].end = static_cast<int>(std::int64_t{count} * (share + 1) / share_count);
-  }
+  const int share_count = std::min(threads, max_shares);
+  const auto first_of = [&](int share) { return static_cast<int>(std::int64_t{count} * share / share_count); };
+  for (int share = 0; share < share_count; ++share) shares[share] = {first_of(share) + 1, first_of(share + 1)};
 #pragma omp parallel num_threads(threads)
   {
     const int thread = omp_get_thread_num();
@@ -85,8 +82,9 @@ void run_tasks(int count, int threads, void (*task)(const void*, int, int), cons
         failure.record(index);
       }
     };
-    for (int index = thread; share_count == 0 && index < count; index += omp_get_num_threads()) run(index);
-    for (int turn = 0; turn < share_count; ++turn) {
+    // No thread takes another's first task, so the caller's always runs one, and can report progress.
+    for (int share = thread; share < share_count; share += omp_get_num_threads()) run(first_of(share));
+    for (int turn = 0; turn < share_count && count > share_count; ++turn) {
       Share& share = shares[(thread + turn) % share_count];
       for (int index = share.claim(); index < share.end; index = share.claim()) run(index);
     }
