@@ -17,7 +17,7 @@ using Renaming = std::map<std::string, Index>;
 
 class Interpreter {
  public:
-  explicit Interpreter(const Environment& environment) : environment_(environment) {}
+  Interpreter(const Environment& environment, const Profile& profile) : environment_(environment), profile_(profile) {}
 
   Definition statement(const notation::Statement& statement, Type arithmetic) {
     Renaming scope;
@@ -78,6 +78,9 @@ class Interpreter {
       if (bounds_this) body = make_masked(domain, body, identity);
       return bounds_this;
     });
+    // An addend taken out of an empty sum would be multiplied by zero, which is NaN if it is infinite.
+    const auto is_empty = [&](const Index& index) { return profile_.extents[index.extent] == 0; };
+    if (std::ranges::any_of(bound, is_empty)) return make_reduce(expr.op, std::move(bound), body);
     return distribute(make_reduce(expr.op, std::move(bound), body),
                       [&](const TermPtr& part) { return renamed(part, {}, true); });
   }
@@ -127,14 +130,16 @@ class Interpreter {
   }
 
   const Environment& environment_;
+  const Profile& profile_;
   std::set<std::string> taken_;
   Terms domains_;  ///< Those that no reduction has claimed yet.
 };
 
 }  // namespace
 
-Definition interpret(const notation::Statement& statement, const Environment& environment, Type arithmetic) {
-  return Interpreter(environment).statement(statement, arithmetic);
+Definition interpret(const notation::Statement& statement, const Environment& environment, Type arithmetic,
+                     const Profile& profile) {
+  return Interpreter(environment, profile).statement(statement, arithmetic);
 }
 
 Definition definition_of(const OperandPtr& operand) {

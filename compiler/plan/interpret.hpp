@@ -5,6 +5,7 @@
 #include <string>
 
 #include "compiler/notation/syntax.hpp"
+#include "compiler/plan/profile.hpp"
 #include "compiler/plan/term.hpp"
 
 namespace tulle::plan {
@@ -21,7 +22,8 @@ using Environment = std::map<std::string, Definition>;
 
 /// Expands each tensor's definition, gives every reduction indices of its own, and casts operands to `arithmetic`.
 /// The parameters are the indices of its left side.
-Definition interpret(const notation::Statement& statement, const Environment& environment, Type arithmetic);
+Definition interpret(const notation::Statement& statement, const Environment& environment, Type arithmetic,
+                     const Profile& profile);
 
 /// The definition of a name that reads `operand`.
 Definition definition_of(const OperandPtr& operand);

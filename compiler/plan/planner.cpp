@@ -127,7 +127,7 @@ class Planner {
   std::optional<Port> define(const std::string& name, const Statement& statement, const TensorSignature& stated,
                              const Uses& uses) {
     const StatementTypes types = types_of(statement, stated);
-    Definition definition = interpret(statement, environment_, types.arithmetic);
+    Definition definition = interpret(statement, environment_, types.arithmetic, profile_);
     const Indices indices = definition.parameters;
     const Scalar implicit =
         stated.format ? implicit_value(name, *stated.format, types.result) : Scalar(0).cast(types.result);

@@ -131,6 +131,11 @@ TEST(Meaning, ASumIsCountedExactlyIfAnOperandIsOnlySearched) {
   EXPECT_EQ(cells_of(sum), (Reals{2, 4, 4, 5}));
 }
 
+TEST(Meaning, AnEmptySumOfInfinitiesIsZero) {
+  const Arguments operands = {{"A", Tensor({1, 0}, csr)}, {"x", tensor_of({1}, {inf})}};
+  EXPECT_EQ(cells_of(evaluate("R(i) = sum[j](A(i,j) + x(i))", operands)), Reals{0});
+}
+
 TEST(Meaning, LiteralsAloneDivideAsReals) {
   EXPECT_EQ(evaluate("a = 1 / 4; R = a * x", {{"x", scalar(2.0)}}).item(), 0.5);
 }
