@@ -1,7 +1,7 @@
 add_subdirectory(jit)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  notation/*.cpp plan/*.cpp ir/*.cpp lower/*.cpp emit/*.cpp api/*.cpp embedded/*.cpp)
+  notation/*.cpp plan/*.cpp ir/*.cpp lower/*.cpp emit/*.cpp api/*.cpp embedded/*.cpp tune/*.cpp cli/footprint.cpp)
 add_library(tulle_compiler ${sources})
 add_library(tulle::compiler ALIAS tulle_compiler)
 target_include_directories(tulle_compiler

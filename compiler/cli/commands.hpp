@@ -2,7 +2,9 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "compiler/cli/request.hpp"
 
@@ -26,6 +28,15 @@ struct EmitOptions {
   std::filesystem::path folder;  ///< If empty, the kernel's source is printed.
 };
 void emit(const Request& request, const EmitOptions& options);
+
+struct TuneRequest {
+  std::optional<double> seconds;
+  bool exhaustive = false;
+  bool finite = false;
+  std::vector<std::string> kept;  ///< The operands that stay in their formats.
+  std::filesystem::path save;
+};
+void tune(const Request& request, const TuneRequest& wanted, int threads);
 
 /// The file that `convert` or `info` reads. An empty option is not given.
 struct Source {

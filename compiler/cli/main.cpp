@@ -59,7 +59,7 @@ CLI::App& add_program_command(CLI::App& app, const std::string& name, const std:
   };
   command.add_option_function<std::string>("--target", set_target, "Where the code runs")
       ->check(CLI::IsMember({"cpu", "cuda"}));
-  command.add_option("--plan", request.plan, "Follow a plan from explain --json")->type_name("FILE");
+  command.add_option("--plan", request.plan, "Follow a plan from tune --save or explain --json")->type_name("FILE");
   return command;
 }
 
@@ -68,6 +68,7 @@ struct Settings {
   Request request;
   RunOptions run;
   EmitOptions emit;
+  TuneRequest tune;
   Explanation explanation;
   Source source;
   std::filesystem::path destination;
@@ -94,8 +95,19 @@ void add_program_commands(CLI::App& app, Settings& settings) {
   emitter.add_option("--out", settings.emit.folder, "The folder; without it, print the loops")->type_name("DIR");
   emitter.callback([&] { emit(request, settings.emit); });
 
-  // A plan serves any number of threads, but one set of options should suit all three commands.
-  for (CLI::App* command : {&runner, &explainer, &emitter}) {
+  CLI::App& tuner = add_program_command(app, "tune", "Search for the fastest formats and plan", request);
+  tuner.add_option("--save", settings.tune.save, "Write the fastest plan, for --plan")->type_name("FILE");
+  tuner.add_option("--seconds,--budget", settings.tune.seconds, "The time to search; by default 10, unless exhaustive")
+      ->check(CLI::NonNegativeNumber);
+  tuner.add_flag("--exhaustive", settings.tune.exhaustive, "Try every combination of level kinds, orders and widths");
+  tuner.add_flag("--finite", settings.tune.finite, "Promise that no value is infinite or NaN, to allow padded blocks");
+  tuner.add_option("--keep", settings.tune.kept, "Leave an operand in its format")
+      ->type_name("NAME")
+      ->allow_extra_args(false);
+  tuner.callback([&] { tune(request, settings.tune, settings.run.threads); });
+
+  // A plan serves any number of threads, but one set of options should suit all these commands.
+  for (CLI::App* command : {&runner, &explainer, &emitter, &tuner}) {
     command->add_option("--threads", settings.run.threads, "By default, as many as OpenMP uses")
         ->check(CLI::Range(1, most_threads));
   }

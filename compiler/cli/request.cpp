@@ -61,15 +61,20 @@ Type common_type_of(const Arguments& arguments) {
 
 }  // namespace
 
-Kernel compile_request(const Request& request) {
-  const Kernel undeclared = compile(request.notation);
-  check_names(request, undeclared.parameters());
-
+Options options_of(const Request& request) {
   Options options{.target = request.target, .plan = request.plan.empty() ? "" : read_plan(request.plan)};
   for (const auto& [name, file] : request.outputs) options.outputs.push_back(name);
   for (const auto& [index, extent] : request.extents) {
     options.extents.emplace_back(index, *lookup(request.extents, index, parse_extent));
   }
+  return options;
+}
+
+Kernel compile_request(const Request& request) {
+  const Kernel undeclared = compile(request.notation);
+  check_names(request, undeclared.parameters());
+
+  const Options options = options_of(request);
   const std::vector<std::string> outputs = options.outputs.empty() ? undeclared.outputs() : options.outputs;
   const std::optional<Type> type_of_all = lookup(request.types, "", parse_type);
   std::vector<Declaration> declarations;

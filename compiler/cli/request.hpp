@@ -25,6 +25,8 @@ struct Request {
   std::filesystem::path plan;
 };
 
+Options options_of(const Request& request);
+
 /// Throws if an option names a tensor that the program does not have, or uses the wrong way.
 Kernel compile_request(const Request& request);
 
