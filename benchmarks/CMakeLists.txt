@@ -6,8 +6,8 @@ find_path(MKL_INCLUDE mkl_spblas.h HINTS ${TULLE_PEERS}/include NO_CACHE)
 find_path(EIGEN_INCLUDE Eigen/SparseCore HINTS ${TULLE_PEERS}/include PATH_SUFFIXES eigen3 NO_CACHE)
 find_path(GRAPHBLAS_INCLUDE GraphBLAS.h HINTS ${TULLE_PEERS}/include PATH_SUFFIXES suitesparse NO_CACHE)
 
-add_executable(tulle-bench inputs.cpp main.cpp measure.cpp report.cpp rows.cpp sides.cpp
-  peers/dense_loops.cpp peers/sparse_loops.cpp peers/tensor_loops.cpp peers/system_compiler.cpp)
+add_executable(tulle-bench inputs.cpp main.cpp measure.cpp memory.cpp report.cpp rows.cpp sides.cpp variants.cpp
+  peers/dense_loops.cpp peers/sparse_loops.cpp peers/tensor_loops.cpp peers/streaming_read.cpp peers/system_compiler.cpp)
 target_include_directories(tulle-bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tulle-bench PRIVATE
   tulle::compiler CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
@@ -57,8 +57,9 @@ endif()
 if(TULLE_BUILD_TESTS)
   # These assert only that the results agree with the peers', and no time.
   add_test(NAME benchmarks.small COMMAND tulle-bench --seconds 0 first-* tiny-* 2:4-1)
+  add_test(NAME benchmarks.tenfold COMMAND tulle-bench --seconds 0 --tenfold --inputs random-graph spmv)
   add_test(NAME benchmarks.real_inputs COMMAND tulle-bench --seconds 0 --real spmv spmm-32 sddmm-32)
-  add_test(NAME benchmarks.every_kernel COMMAND tulle-bench --seconds 0 --inputs nasa4704,umls)
+  add_test(NAME benchmarks.every_kernel COMMAND tulle-bench --seconds 0 --tuning-seconds 0.5 --inputs nasa4704,umls)
   set_tests_properties(benchmarks.real_inputs benchmarks.every_kernel PROPERTIES
     SKIP_REGULAR_EXPRESSION "no row and input match")
 endif()

@@ -11,39 +11,65 @@ namespace fs = std::filesystem;
 
 class Pattern {
  public:
-  void add(std::int64_t row, std::int64_t column) {
-    coordinates_[0].push_back(row);
-    coordinates_[1].push_back(column);
+  explicit Pattern(Shape shape) : shape_(std::move(shape)), coordinates_(shape_.size()) {}
+
+  template <class... Coordinates>
+  void add(Coordinates... cell) {
+    auto list = coordinates_.begin();
+    ((list++)->push_back(cell), ...);
   }
-  Tensor matrix(std::int64_t size) const {
-    return from_entries({size, size}, coordinates_, Buffer::filled(1.0, std::ssize(coordinates_[0])), csr);
+  Tensor tensor() const {
+    return from_entries(shape_, coordinates_, Buffer::filled(1.0, std::ssize(coordinates_[0])),
+                        shape_.size() == 2 ? csr : csf, Duplicates::last);
   }
 
  private:
-  std::vector<std::vector<std::int64_t>> coordinates_{2};
+  Shape shape_;
+  std::vector<std::vector<std::int64_t>> coordinates_;
 };
 
-/// The 27-point stencil on a cube, with a dense block for each pair of neighbours.
-Tensor stencil(int side, int block) {
-  Pattern pattern;
-  const int nodes = side * side * side;
+Tensor with_values(const Tensor& tensor, const Buffer& values) {
+  Storage storage = tensor.storage();
+  storage.values = values;
+  return Tensor(storage);
+}
+
+Tensor with_random_values(const Tensor& tensor) {
+  return with_values(tensor, random_tensor({tensor.values().size()}, f64).values());
+}
+
+/// The 27-point stencil on a row of cubes, with a dense block of values for each pair of neighbours.
+Tensor stencil(int side, int block, int cubes = 1) {
+  const int nodes = cubes * side * side * side;
+  Pattern pattern(Shape(2, std::int64_t{nodes} * block));
   for (int node = 0; node < nodes; ++node) {
     for (int offset = 0; offset < 27; ++offset) {
       const int x = node / side / side + offset / 9 - 1;
       const int y = node / side % side + offset / 3 % 3 - 1;
       const int z = node % side + offset % 3 - 1;
-      if (std::min({x, y, z}) < 0 || std::max({x, y, z}) >= side) continue;
+      if (std::min({x, y, z}) < 0 || x >= cubes * side || std::max(y, z) >= side) continue;
       for (int cell = 0; cell < block * block; ++cell) {
         pattern.add(node * block + cell / block, ((x * side + y) * side + z) * block + cell % block);
       }
     }
   }
-  return pattern.matrix(std::int64_t{nodes} * block);
+  return with_random_values(pattern.tensor());
+}
+
+/// Entries at uniformly random cells of a matrix or an order-3 tensor.
+Tensor scattered(const Shape& shape, std::int64_t entries) {
+  Pattern pattern(shape);
+  std::mt19937_64 engine;
+  const auto draw = [&](int dimension) { return static_cast<std::int64_t>(engine() % shape[dimension]); };
+  for (std::int64_t entry = 0; entry < entries; ++entry) {
+    shape.size() == 2 ? pattern.add(draw(0), draw(1)) : pattern.add(draw(0), draw(1), draw(2));
+  }
+  return pattern.tensor();
 }
 
 /// A power-law graph, with the quadrant probabilities 0.57, 0.19, 0.19 and 0.05.
 Tensor rmat(int scale, int edges_per_vertex) {
-  Pattern pattern;
+  Pattern pattern(Shape(2, std::int64_t{1} << scale));
   std::minstd_rand engine;
   for (int edge = 0; edge < edges_per_vertex << scale; ++edge) {
     int row = 0;
@@ -55,30 +81,30 @@ Tensor rmat(int scale, int edges_per_vertex) {
     }
     pattern.add(row, column);
   }
-  return pattern.matrix(std::int64_t{1} << scale);
+  return pattern.tensor();
 }
 
 /// Two random entries in every four.
-Tensor two_of_four(int size) {
-  Pattern pattern;
+Tensor two_of_four(int rows, int columns) {
+  Pattern pattern({rows, columns});
   std::minstd_rand engine;
-  for (int group = 0; group < size * size; group += 4) {
+  for (int group = 0; group < rows * columns; group += 4) {
     const int first = static_cast<int>(engine() % 4);
     const int second = (first + 1 + static_cast<int>(engine() % 3)) % 4;
-    for (const int slot : {first, second}) pattern.add(group / size, group % size + slot);
+    for (const int slot : {first, second}) pattern.add(group / columns, group % columns + slot);
   }
-  return pattern.matrix(size);
-}
-
-Tensor with_random_values(const Tensor& tensor) {
-  Storage storage = tensor.storage();
-  storage.values = random_tensor({storage.values.size()}, f64).values();
-  return Tensor(storage);
+  return pattern.tensor();
 }
 
 Input lazy(std::string name, Family family, bool is_real, const std::function<Tensor()>& make) {
-  const auto tensor = std::async(std::launch::deferred, [make] { return with_random_values(make()); }).share();
-  return {std::move(name), family, is_real, [tensor] { return tensor.get(); }};
+  const auto load = [make] {
+    const Tensor own = make();
+    const bool is_pattern = std::ranges::all_of(own.values<const double>(), [](double value) { return value == 1; });
+    return std::pair(with_random_values(own), is_pattern);
+  };
+  const auto loaded = std::async(std::launch::deferred, load).share();
+  return {std::move(name), family, is_real, [loaded] { return loaded.get().first; },
+          [loaded] { return loaded.get().second; }};
 }
 
 void add_files(const fs::path& folder, Family family, std::vector<Input>& inputs) {
@@ -102,17 +128,30 @@ std::vector<Input> list_inputs(const fs::path& data) {
   inputs.push_back(lazy("stencil-64", Family::matrices, false, [] { return stencil(64, 1); }));
   inputs.push_back(lazy("rmat-18", Family::matrices, false, [] { return rmat(18, 16); }));
   inputs.push_back(lazy("block-fem-24", Family::matrices, false, [] { return stencil(24, 4); }));
-  inputs.push_back(lazy("weights-2048", Family::weights, false, [] { return two_of_four(2048); }));
+  inputs.push_back(lazy("weights-2048", Family::weights, false, [] { return two_of_four(2048, 2048); }));
   inputs.push_back(lazy("stencil-50", Family::large_file, false, [] { return stencil(50, 1); }));
   inputs.push_back(lazy("tridiagonal-10", Family::tiny, false, [] {
-    Pattern pattern;
+    Pattern pattern({10, 10});
     for (int cell = 0; cell < 100; ++cell) {
       if (std::abs(cell / 10 - cell % 10) <= 1) pattern.add(cell / 10, cell % 10);
     }
-    return pattern.matrix(10);
+    return pattern.tensor();
   }));
   return inputs;
 }
+
+std::vector<Input> list_scaled_inputs(int scale) {
+  const std::int64_t vertices = std::int64_t{scale} << 16;
+  return {
+      lazy("block-fem", Family::matrices, false, [=] { return stencil(12, 4, scale); }),
+      lazy("random-graph", Family::matrices, false, [=] { return scattered({vertices, vertices}, 8 * vertices); }),
+      lazy("random-tensor", Family::tensors, false, [=] { return scattered({vertices / 16, 64, 2048}, 8 * vertices); }),
+      lazy("weights", Family::weights, false, [=] { return two_of_four(512 * scale, 2048); }),
+      lazy("stencil", Family::large_file, false, [=] { return stencil(24, 1, scale); }),
+  };
+}
+
+Tensor with_ones(const Tensor& tensor) { return with_values(tensor, Buffer::filled(1.0, tensor.values().size())); }
 
 Tensor random_tensor(const Shape& shape, Type type) {
   static std::minstd_rand engine;

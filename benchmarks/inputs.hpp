@@ -17,12 +17,19 @@ enum class Family : std::uint8_t { matrices, tensors, weights, tiny, large_file 
 struct Input {
   std::string name;
   Family family = Family::matrices;
-  bool is_real = false;          ///< From a file, and not generated.
-  std::function<Tensor()> load;  ///< Slow only the first time.
+  bool is_real = false;  ///< From a file, and not generated.
+  // These are slow only the first time.
+  std::function<Tensor()> load;
+  std::function<bool()> is_pattern;  ///< Whether it has no values of its own.
 };
 
 /// The files in `data`/matrices and `data`/tensors, if any, and the generated inputs.
 std::vector<Input> list_inputs(const std::filesystem::path& data);
+/// Generated inputs whose rows, entries and work are all in proportion to `scale`.
+std::vector<Input> list_scaled_inputs(int scale);
+
+/// The same pattern, holding ones.
+Tensor with_ones(const Tensor& tensor);
 
 /// Dense, with values from 0.5 to 1.5.
 Tensor random_tensor(const Shape& shape, Type type);

@@ -1,6 +1,7 @@
 #include "benchmarks/measure.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <limits>
 
@@ -18,23 +19,23 @@ constexpr double turn_seconds = 0.004;
 constexpr double hopeless_factor = 4;
 
 template <class T>
-void compare_values(const Tensor& ours, const Tensor& theirs, const std::string& peer) {
+void compare_values(const Tensor& ours, const Tensor& theirs, const std::string& peer, Type precision) {
   const std::span<const T> a = ours.values<const T>();
   const std::span<const T> b = theirs.values<const T>();
   if (a.size() != b.size()) fail("Tulle has {} values and {} has {}", a.size(), peer, b.size());
-  const T tolerance = std::sqrt(std::numeric_limits<T>::epsilon());
+  const double tolerance = std::sqrt(precision == f32 ? FLT_EPSILON : DBL_EPSILON);
   const auto [x, y] =
       std::ranges::mismatch(a, b, [&](T x, T y) { return std::abs(x - y) <= tolerance * (1 + std::abs(y)); });
   if (x != a.end()) fail("value {} is {} from Tulle and {} from {}", x - a.begin(), *x, *y, peer);
 }
 
-void compare(const Tensor& ours, const Side& peer) {
-  if (!ours.has_storage()) return;
+void compare(const Tensor& ours, const Side& peer, Type precision) {
+  if (!ours.has_storage() || peer.is_yardstick) return;
   const Tensor theirs = peer.result();
   if (!theirs.format().is_dense() && !same_pattern(ours.storage(), theirs.storage())) {
     fail("Tulle and {} store different entries", peer.name);
   }
-  (ours.type() == f32 ? compare_values<float> : compare_values<double>)(ours, theirs, peer.name);
+  (ours.type() == f32 ? compare_values<float> : compare_values<double>)(ours, theirs, peer.name, precision);
 }
 
 struct Contender {
@@ -56,23 +57,24 @@ struct Contender {
 
 }  // namespace
 
-std::vector<Timing> measure(const Sides& sides, double budget) {
+std::vector<Timing> measure(const Sides& sides, Type precision, double budget) {
   const auto deadline = Clock::now() + std::chrono::duration<double>(budget);
   std::vector<Contender> contenders;
   for (const Side& side : sides) contenders.emplace_back(&side).warm_up();
-  for (const Side& peer : std::span(sides).subspan(1)) compare(sides.front().result(), peer);
+  for (const Side& peer : std::span(sides).subspan(1)) compare(sides.front().result(), peer, precision);
 
   double best_peer = std::numeric_limits<double>::infinity();
   for (int round = 0; round < least_rounds || Clock::now() < deadline; ++round) {
     for (Contender& contender : contenders) {
-      const bool is_peer = &contender != contenders.data();
+      const bool is_peer = &contender != contenders.data() && !contender.side->is_yardstick;
       if (is_peer && round > 1 && std::ranges::min(contender.samples) > hopeless_factor * best_peer) continue;
       contender.take_turn();
       if (is_peer) best_peer = std::min(best_peer, contender.samples.back());
     }
   }
   std::vector<Timing> timings;
-  for (Contender& contender : contenders) timings.push_back({contender.side->name, contender.median()});
+  for (Contender& contender : contenders)
+    timings.push_back({contender.side->name, contender.median(), contender.side->is_yardstick});
   return timings;
 }
 

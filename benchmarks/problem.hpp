@@ -39,6 +39,7 @@ struct Side {
   std::function<double(int calls)> time;
   /// Of the last call. A side that writes into an operand's pattern may give just the values; a compiler gives nothing.
   std::function<Tensor()> result;
+  bool is_yardstick = false;  ///< It measures the machine, and is no peer.
 };
 using Sides = std::vector<Side>;
 

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <random>
 
+#include "benchmarks/variants.hpp"
+
 namespace tulle::benchmarks {
 namespace {
 
@@ -159,9 +161,7 @@ auto ttm(int width) {
   };
 }
 
-}  // namespace
-
-std::vector<Row> list_rows() {
+std::vector<Row> textbook_rows() {
   const std::string spmv = "y(i) = A(i,j) * x(j)";
   const std::string spmm = "C(i,k) = A(i,j) * B(j,k)";
   const std::string sddmm = "S(i,j) = pattern(A(i,j)) * X(i,k) * Y(j,k)";
@@ -176,6 +176,8 @@ std::vector<Row> list_rows() {
        product_of(Work::spmm_bias_relu, f32, 32)},
       {"spmv", 1.1, spmv, product_of(Work::spmv, f64, 1)},
       {"spmv-transposed", 1.1, "y(j) = A(i,j) * x(i)", product_of(Work::spmv_transposed, f64, 1)},
+      {"tuned-spmv", 1.4, spmv, product_of(Work::spmv, f64, 1), Family::matrices, Call::tuned_values},
+      {"tuned-pattern", 2, spmv, product_of(Work::spmv, f64, 1), Family::matrices, Call::tuned_pattern},
       {"sddmm-32", 2.5, sddmm, sampled(Work::sddmm, 32)},
       {"sddmm-128", 2, sddmm, sampled(Work::sddmm, 128)},
       {"spgemm", 2.2, spmm, spgemm},
@@ -203,6 +205,14 @@ std::vector<Row> list_rows() {
       {"tiny-bound", 1, spmv, product_of(Work::spmv, f64, 1), Family::tiny},
       {"tiny-embedded", 0.2, spmv, product_of(Work::spmv, f64, 1), Family::tiny, Call::embedded},
   };
+}
+
+}  // namespace
+
+std::vector<Row> list_rows() {
+  std::vector<Row> rows = textbook_rows();
+  std::ranges::move(list_variants(rows), std::back_inserter(rows));
+  return rows;
 }
 
 }  // namespace tulle::benchmarks

@@ -14,4 +14,7 @@ void add_eigen(const Problem& problem, Sides& sides);
 void add_graphblas(const Problem& problem, Sides& sides);
 void add_python(const Problem& problem, Sides& sides);
 
+/// Only reads the buffers, which bounds any kernel that must fetch them from memory.
+Side streaming_read(const std::vector<Buffer>& buffers);
+
 }  // namespace tulle::benchmarks
