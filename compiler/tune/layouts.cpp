@@ -37,10 +37,10 @@ std::vector<Levels> level_orders(int order, LevelKind kind) {
   return orders;
 }
 
-/// The last dimension in panels, each of which is a tensor in CSR.
-Format panels(int order) {
+/// The last dimension in panels, each of which has the other dimensions in levels of that kind.
+Format panels(int order, LevelKind kind) {
   Levels levels = {{{ExpressionKind::floordiv, order - 1, panel_width}}};
-  for (int dimension = 0; dimension + 1 < order; ++dimension) levels.push_back({{.dimension = dimension}});
+  for (int dimension = 0; dimension + 1 < order; ++dimension) levels.push_back({{.dimension = dimension}, kind});
   levels.push_back({{ExpressionKind::mod, order - 1, panel_width}, LevelKind::compressed});
   return {order, std::move(levels)};
 }
@@ -85,8 +85,8 @@ std::vector<Format> sliced_layouts(int order) {
 std::vector<Format> other_layouts(const Shape& shape) {
   const auto order = static_cast<int>(shape.size());
   std::vector<Format> layouts;
-  if (order > 1 && shape.back() > 2 * panel_width) layouts.push_back(panels(order));
   for (const LevelKind first : {LevelKind::dense, LevelKind::compressed}) {
+    if (order > 1 && shape.back() >= 2 * panel_width) layouts.push_back(panels(order, first));
     for (Levels levels : level_orders(order, LevelKind::compressed)) {
       levels.front().kind = first;
       layouts.emplace_back(order, std::move(levels));
