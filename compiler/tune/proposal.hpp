@@ -11,7 +11,7 @@
 namespace tulle::tuning {
 
 /// The order in which proposals are tried.
-enum class Promise : std::uint8_t { likely_format, likely_schedule, other_format, other_schedule, exhaustive };
+enum class Promise : std::uint8_t { likely_format, likely_schedule, other_format, other_schedule };
 
 /// A candidate before it is planned.
 struct Proposal {

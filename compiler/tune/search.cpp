@@ -15,7 +15,7 @@
 #include "compiler/plan/saved_plan.hpp"
 #include "compiler/tune/agreement.hpp"
 #include "compiler/tune/contestant.hpp"
-#include "compiler/tune/operand.hpp"
+#include "compiler/tune/formats.hpp"
 #include "compiler/tune/schedules.hpp"
 #include "compiler/tune/zeros.hpp"
 #include "runtime/support/fail.hpp"
@@ -66,6 +66,19 @@ plan::Plan plan_for(const api::Recipe& recipe, const Arguments& arguments, const
   return plan::choose_plan(recipe.program, key.signature, key.profile, choices);
 }
 
+/// Results keep the formats and types that the plan gives them, and intermediates those that were declared.
+std::vector<Declaration> written_as_in(const plan::Plan& plan, const api::Recipe& recipe) {
+  std::vector<Declaration> declarations;
+  for (const plan::Port& output : plan.outputs) {
+    const Parameter& parameter = recipe.parameters[output.tensor];
+    if (!parameter.is_read) declarations.emplace_back(parameter.name, output.format, output.operand->layout.type);
+  }
+  for (const Parameter& parameter : recipe.parameters) {
+    if (parameter.is_written) declarations.emplace_back(parameter.name, parameter.format, parameter.type);
+  }
+  return declarations;
+}
+
 /// A proposal on its way to being timed.
 struct Entrant {
   Proposal proposal;
@@ -87,6 +100,7 @@ class Search {
     baseline_.contestant =
         std::make_shared<Contestant>(compile(notation, options.declarations, stated_), arguments, options.context);
     baseline_.plan = plan_for(recipe_, arguments, recipe_.choices);
+    written_ = written_as_in(baseline_.plan, recipe_);
     baseline_.contestant->measure();
     is_new(baseline_);
     timed_.push_back({.plan = save_plan(recipe_.program, baseline_.plan)});
@@ -97,20 +111,14 @@ class Search {
   }
 
   Tuning run() && {
-    std::deque<Proposal> queue = proposals();
-    while (!queue.empty() && watch_.seconds() < options_.seconds) {
-      const Proposal next = std::move(queue.front());
-      queue.pop_front();
-      if (tried_.insert(changes_of(next)).second && improves(next)) queue = proposals();
-    }
+    const bool is_complete = descend();
     // The baseline was timed first, on a cold machine.
     if (best_.row != baseline_.row) challenge(baseline_, deciding_turns);
     for (Candidate& candidate : timed_) {
       const double saved = timed_.front().call_seconds - candidate.call_seconds;
       if (saved > 0) candidate.calls_to_repay = std::llround(std::ceil(candidate.conversion_seconds / saved));
     }
-    Tuning tuning{
-        kernel_for(timed_[best_.row].plan), best_.arguments, timed_.front(), timed_, rejected_, queue.empty()};
+    Tuning tuning{kernel_for(timed_[best_.row].plan), best_.arguments, timed_.front(), timed_, rejected_, is_complete};
     std::swap(tuning.ranked.front(), tuning.ranked[best_.row]);
     std::ranges::stable_sort(tuning.ranked, {}, &Candidate::call_seconds);
     return tuning;
@@ -134,50 +142,30 @@ class Search {
       }
       const bool zeros_are_free =
           may_add_zeros && tensor.format().implicit_value().same_as(0) && ignores_stored_zeros(recipe_.program, name);
-      operands_.emplace(name, OpenOperand(tensor, zeros_are_free));
+      formats_.open(name, OpenOperand(tensor, zeros_are_free), options_.exhaustive);
     }
+  }
+
+  /// False if the time runs out.
+  bool descend() {
+    std::deque<Proposal> queue = proposals();
+    while (!queue.empty() || formats_.has_remaining()) {
+      if (watch_.seconds() >= options_.seconds) return false;
+      if (queue.empty()) queue.push_back(formats_.take_remaining(best_.proposal));
+      const Proposal next = std::move(queue.front());
+      queue.pop_front();
+      if (tried_.insert(changes_of(next)).second && improves(next)) queue = proposals();
+    }
+    return true;
   }
 
   std::deque<Proposal> proposals() const {
     std::deque<Proposal> queue;
-    std::vector<std::string> names;
-    for (const auto& [name, operand] : operands_) names.push_back(name);
-    std::ranges::stable_partition(names, [&](const std::string& name) { return !given(name).format().is_dense(); });
-    for (const std::string& name : names) {
-      const auto converted = best_.proposal.formats.find(name);
-      const Format current = converted == best_.proposal.formats.end() ? given(name).format() : converted->second;
-      for (const auto& [promise, format] : operands_.at(name).alternatives(current)) {
-        queue.push_back(with_format({promise, best_.proposal.formats}, name, format));
-        queue.push_back(with_format_of_twins(queue.back(), name, format));
-      }
-      if (!options_.exhaustive) continue;
-      for (const Format& format : operands_.at(name).every_format()) {
-        queue.push_back(with_format({Promise::exhaustive, best_.proposal.formats}, name, format));
-      }
-    }
+    std::ranges::move(formats_.around(best_.proposal), std::back_inserter(queue));
     std::ranges::move(other_schedules(recipe_.program, best_.proposal, best_.plan, options_.context),
                       std::back_inserter(queue));
     std::ranges::stable_sort(queue, {}, &Proposal::promise);
     return queue;
-  }
-
-  Proposal with_format(Proposal proposal, const std::string& name, const Format& format) const {
-    const bool is_as_given = format == given(name).format();
-    if (is_as_given) proposal.formats.erase(name);
-    else proposal.formats.insert_or_assign(name, format);
-    return proposal;
-  }
-
-  /// Operands that are merged suit each other only if they change together.
-  Proposal with_format_of_twins(Proposal proposal, const std::string& name, const Format& format) const {
-    for (const auto& [other, operand] : operands_) {
-      const Tensor& twin = operand.tensor();
-      if (other != name && !twin.format().is_dense() && twin.format() == given(name).format() &&
-          twin.shape() == given(name).shape()) {
-        proposal = with_format(std::move(proposal), other, format.with_explicit_value({}));
-      }
-    }
-    return proposal;
   }
 
   /// Whether the proposal is the new best.
@@ -216,23 +204,17 @@ class Search {
         entrant.conversion_seconds[name] = best_.conversion_seconds.at(name);
         continue;
       }
-      operands_.at(name).check_footprint(format);
+      formats_.operand(name).check_footprint(format);
       const Stopwatch watch;
       tensor = convert(tensor, format);
       entrant.conversion_seconds[name] = watch.seconds();
-      operands_.at(name).check_entries(tensor);
+      formats_.operand(name).check_entries(tensor);
     }
   }
 
   /// False if the planner refuses the choices, which then never were a candidate.
   bool try_to_plan(Entrant& entrant) const {
-    std::vector<Declaration> written;
-    for (const auto* ports : {&baseline_.plan.outputs, &baseline_.plan.stated_intermediates}) {
-      for (const plan::Port& port : *ports) {
-        written.emplace_back(recipe_.parameters[port.tensor].name, port.format, port.operand->layout.type);
-      }
-    }
-    const api::Recipe recipe(notation_, written, {.outputs = stated_.outputs, .extents = stated_.extents});
+    const api::Recipe recipe(notation_, written_, {.outputs = stated_.outputs, .extents = stated_.extents});
     try {
       entrant.plan = plan_for(recipe, entrant.arguments, entrant.proposal.choices);
     } catch (const InternalError&) {
@@ -282,18 +264,17 @@ class Search {
 
   /// Candidates run from their saved text, so that what is checked is what is saved.
   Kernel kernel_for(const std::string& plan) const {
-    return compile(notation_, {}, {.extents = stated_.extents, .plan = plan, .may_compile = stated_.may_compile});
+    return compile(notation_, written_, {.extents = stated_.extents, .plan = plan, .may_compile = stated_.may_compile});
   }
-
-  const Tensor& given(const std::string& name) const { return operands_.at(name).tensor(); }
 
   Stopwatch watch_;
   std::string_view notation_;
   const TuneOptions& options_;
   Options stated_;
   api::Recipe recipe_;
+  std::vector<Declaration> written_;
   Type coarsest_ = f64;
-  std::map<std::string, OpenOperand> operands_;
+  FormatSpace formats_;
   Entrant baseline_;
   Entrant best_;
   std::set<std::string> tried_;

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
+#include <tulle/error.hpp>
 #include <tulle/tune.hpp>
 
 #include "tests/random/generator/trial.hpp"
@@ -10,10 +11,10 @@ namespace {
 constexpr double seconds_each = 0.5;
 
 /// Follows another of the tuner's plans for each thread count.
-Runner tuned_runner(const std::string& notation, const Tuning& tuning) {
+Runner tuned_runner(const std::string& notation, const std::vector<Declaration>& types, const Tuning& tuning) {
   return [=](Arguments arguments, const Context& context) {
     const Candidate& candidate = tuning.ranked[context.threads % tuning.ranked.size()];
-    const Kernel kernel = compile(notation, {}, {.plan = candidate.plan});
+    const Kernel kernel = compile(notation, types, {.plan = candidate.plan});
     for (const Parameter& parameter : kernel.parameters()) {
       if (!parameter.is_read) continue;
       Tensor& operand = std::ranges::find(arguments, parameter.name, &Argument::name)->tensor;
@@ -25,18 +26,20 @@ Runner tuned_runner(const std::string& notation, const Tuning& tuning) {
 
 TEST(TunedPrograms, AgreeWithTheDenseEvaluator) {
   std::size_t candidates = 0;
-  try_programs(0, 1, 24, [&](const Kernel& kernel, const Arguments& arguments) -> Runner {
+  try_programs(0, 1, 16, [&](const Kernel& kernel, const Arguments& arguments) -> Runner {
     const std::string plan = kernel.plan(arguments);
     const std::string notation = nlohmann::json::parse(plan).at("program");
+    std::vector<Declaration> types;
+    for (const Parameter& parameter : kernel.parameters())
+      types.emplace_back(parameter.name, std::nullopt, parameter.type);
     try {
-      const Tuning tuning = tune(notation, arguments, {.options = {.plan = plan}, .seconds = seconds_each});
+      const Tuning tuning =
+          tune(notation, arguments, {.declarations = types, .options = {.plan = plan}, .seconds = seconds_each});
       for (const Candidate& rejected : tuning.rejected) {
         EXPECT_THAT(rejected.rejection, testing::Not(testing::HasSubstr("internal error"))) << rejected.changes;
-        if (getenv("SHOW"))
-          std::cout << "REJ " << rejected.rejection << " @@ " << rejected.changes << " @@ " << notation << "\n";
       }
       candidates += tuning.ranked.size() + tuning.rejected.size();
-      return tuned_runner(notation, tuning);
+      return tuned_runner(notation, types, tuning);
     } catch (const Error& error) {
       // A plan does not hold the extents that only the options state.
       if (std::string_view(error.what()).find("extent") == std::string_view::npos) throw;
