@@ -22,14 +22,14 @@ target_compile_definitions(cases_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_
 tulle_add_tests(cli tulle::runtime)
 target_compile_definitions(cli_tests PRIVATE TULLE_PROGRAM="$<TARGET_FILE:tulle>")
 add_dependencies(cli_tests tulle)
-tulle_add_tests(compiler tulle::compiler)
+tulle_add_tests(compiler tulle_compiler_internals)
 target_compile_definitions(compiler_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-tulle_add_tests(templates tulle::runtime)
+tulle_add_tests(templates tulle_runtime_internals)
 
 add_executable(native_templates_tests templates/templates_test.cpp)
 target_include_directories(native_templates_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(native_templates_tests PRIVATE -O1 -march=native)
-target_link_libraries(native_templates_tests PRIVATE tulle::runtime GTest::gtest_main)
+target_link_libraries(native_templates_tests PRIVATE tulle_runtime_internals GTest::gtest_main)
 set_target_properties(native_templates_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME templates.native COMMAND native_templates_tests)
 
@@ -41,13 +41,12 @@ target_compile_options(random_programs PRIVATE -O1)
 target_link_libraries(random_programs PUBLIC tulle::compiler GTest::gtest fmt::fmt)
 tulle_add_tests(random random_programs)
 
-# The emitted libraries take the runtime, and the sanitizers' own, from the test program.
+# The emitted libraries take Tulle's runtime, and the sanitizers', from the test program.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 set(sanitized_compiler ${CMAKE_CXX_COMPILER} -std=c++20 -O0 -march=native -Wall -Wextra -Werror -shared -fPIC ${sanitizers}
   -I'${PROJECT_SOURCE_DIR}/runtime/include' -I'${PROJECT_SOURCE_DIR}/templates/include')
 list(JOIN sanitized_compiler " " sanitized_compiler)
 tulle_add_tests(emitted random_programs)
-set_target_properties(emitted_tests PROPERTIES ENABLE_EXPORTS ON)
 target_link_options(emitted_tests PRIVATE ${sanitizers})
 target_compile_definitions(emitted_tests PRIVATE "TULLE_SANITIZED_COMPILER=\"${sanitized_compiler}\"")
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "compiler/jit/jit.hpp"
+#include "compiler/jit/host.hpp"
 #include "compiler/plan/explain.hpp"
 #include "compiler/plan/formats.hpp"
+#include "compiler/plan/planner.hpp"
 #include "compiler/plan/saved_plan.hpp"
-#include "runtime/execute/execution.hpp"
 #include "runtime/support/caret.hpp"
 #include "runtime/values/indices.hpp"
 
@@ -84,8 +84,10 @@ std::vector<double> bucketed_counts(const Storage& storage) {
 }  // namespace
 
 Recipe::Recipe(std::string_view notation, const std::vector<Declaration>& declarations, const Options& options)
-    : program(notation::read_program(notation)), stated_extents(options.extents), may_compile(options.may_compile) {
+    : program(notation::read_program(notation)), may_compile(options.may_compile) {
   if (options.target != Target::cpu) fail("this release has no CUDA back end");
+  rules = program.rules;
+  stated_extents = options.extents;
   for (const notation::TensorUse& tensor : program.tensors) {
     parameters.push_back({tensor.name, tensor.order, tensor.is_read, tensor.is_written});
     is_read.push_back(tensor.is_read);
@@ -119,8 +121,7 @@ void Recipe::declare(const Declaration& declaration) {
       parameter.type = declaration.type;
     }
   } catch (const Error& error) {
-    fail_at(program.rules.notation, program.rules.tensors[number].offset, "tensor {}: {}", parameter.name,
-            error.what());
+    fail_at(rules.notation, rules.tensors[number].offset, "tensor {}: {}", parameter.name, error.what());
   }
 }
 
@@ -129,18 +130,6 @@ void Recipe::state_output(std::string_view name) {
   if (!parameters[number].is_written) fail("{} cannot be an output: no statement assigns it", name);
   stated_outputs.resize(parameters.size());
   stated_outputs[number] = true;
-}
-
-std::vector<const Tensor*> Recipe::number(const Arguments& arguments) const {
-  std::vector<const Tensor*> tensors(parameters.size());
-  for (const auto& [name, tensor] : arguments) {
-    if (std::exchange(tensors[program.tensor_number(name)], &tensor) != nullptr) fail("{} is passed twice", name);
-  }
-  return tensors;
-}
-
-std::vector<std::int64_t> Recipe::extents(Tensors tensors) const {
-  return infer_extents(program.rules, fixed_shapes(tensors, is_read), stated_extents);
 }
 
 std::vector<bool> Recipe::outputs(Tensors tensors) const {
@@ -170,17 +159,17 @@ plan::TensorSignature Recipe::signature_of(int number, const Tensor* tensor, boo
     }
     return signature;
   }
-  const std::size_t offset = program.rules.tensors[number].offset;
+  const std::size_t offset = rules.tensors[number].offset;
   if (!tensor->has_storage()) {
-    fail_at(program.rules.notation, offset, "the operand {} is an empty Tensor()", declared.name);
+    fail_at(rules.notation, offset, "the operand {} is an empty Tensor()", declared.name);
   }
   const Storage& storage = tensor->storage();
   if (declared.format && !fits(*declared.format, storage)) {
-    fail_at(program.rules.notation, offset, "{} has the format {}, but the kernel was compiled for {}", declared.name,
+    fail_at(rules.notation, offset, "{} has the format {}, but the kernel was compiled for {}", declared.name,
             plan::short_name(storage.format), plan::short_name(*declared.format));
   }
   if (declared.type.value_or(storage.type) != storage.type) {
-    fail_at(program.rules.notation, offset, "{} has the type {}, but the kernel was compiled for {}", declared.name,
+    fail_at(rules.notation, offset, "{} has the type {}, but the kernel was compiled for {}", declared.name,
             to_string(storage.type), to_string(*declared.type));
   }
   if (declared.is_read) {
@@ -210,13 +199,29 @@ CallKey Recipe::key(Tensors tensors, std::span<const std::int64_t> extents) cons
     }
     profile.is_measured &= tensor != nullptr || !is_read[number];
   }
-  profile.extents = bucketed_extents(program.rules, key.signature, extents);
+  profile.extents = bucketed_extents(rules, key.signature, extents);
   if (profile.is_measured) {
     profile.divisors = dividing_blocks(key.signature, extents);
     profile.vector_bytes = host.bytes;
     profile.vector_registers = host.registers;
   }
   return key;
+}
+
+CallKey Recipe::key(const Arguments& arguments) const {
+  const std::vector<const Tensor*> tensors = number(arguments);
+  return key(tensors, extents(tensors));
+}
+
+plan::Plan Recipe::plan_for(const CallKey& key) const {
+  return plan::choose_plan(program, key.signature, key.profile, choices);
+}
+
+lower::Lowered Recipe::lower_for(const CallKey& key) const {
+  lower::Lowered lowered = lower::lower_plan(plan_for(key));
+  lowered.executable.rules = rules;
+  lowered.executable.stated_extents = stated_extents;
+  return lowered;
 }
 
 }  // namespace tulle::api

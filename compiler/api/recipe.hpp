@@ -7,14 +7,13 @@
 
 #include <tulle/kernel.hpp>
 
+#include "compiler/lower/lower.hpp"
 #include "compiler/notation/program.hpp"
 #include "compiler/plan/profile.hpp"
 #include "compiler/plan/schedule.hpp"
+#include "runtime/kernel/interface.hpp"
 
 namespace tulle::api {
-
-/// The tensors of a call, numbered as in the program; null where there is none.
-using Tensors = std::span<const Tensor* const>;
 
 /// All that decides which code serves a call.
 struct CallKey {
@@ -24,21 +23,19 @@ struct CallKey {
 };
 
 /// What `compile` was given, checked.
-struct Recipe {
+struct Recipe : Interface {
   Recipe(std::string_view notation, const std::vector<Declaration>& declarations, const Options& options);
 
-  /// Throws on an unknown or repeated name.
-  std::vector<const Tensor*> number(const Arguments& arguments) const;
-  std::vector<std::int64_t> extents(Tensors tensors) const;
   std::vector<bool> outputs(Tensors tensors) const;
   /// Throws unless the tensors are as declared. Those that are missing get typical sizes.
   CallKey key(Tensors tensors, std::span<const std::int64_t> extents) const;
+  CallKey key(const Arguments& arguments) const;
+
+  plan::Plan plan_for(const CallKey& key) const;
+  lower::Lowered lower_for(const CallKey& key) const;
 
   notation::Program program;
-  std::vector<Parameter> parameters;
-  std::vector<bool> is_read;
   std::vector<bool> stated_outputs;  ///< Empty if none was stated.
-  NamedExtents stated_extents;
   plan::Choices choices;
   bool may_compile = true;
 

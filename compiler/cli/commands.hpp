@@ -24,7 +24,7 @@ struct Explanation {
 void explain(const Request& request, Explanation form);
 
 struct EmitOptions {
-  std::string name = "kernel";
+  std::string name = "compute";
   std::filesystem::path folder;  ///< If empty, the kernel's source is printed.
 };
 void emit(const Request& request, const EmitOptions& options);

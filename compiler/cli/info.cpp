@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include "compiler/cli/commands.hpp"
-#include "compiler/cli/footprint.hpp"
 #include "compiler/cli/output_files.hpp"
 #include "compiler/cli/spy.hpp"
+#include "runtime/storage/footprint.hpp"
 
 namespace tulle::cli {
 namespace {

@@ -8,7 +8,6 @@
 #include "compiler/cli/output_files.hpp"
 #include "compiler/cli/summary.hpp"
 #include "runtime/support/fail.hpp"
-#include "runtime/support/threads.hpp"
 
 namespace tulle::cli {
 namespace {
@@ -56,7 +55,7 @@ double median_microseconds(Binding& binding, const Arguments& arguments, const A
 }  // namespace
 
 void run(const Request& request, const RunOptions& options) {
-  const ChosenThreads threads(options.threads);
+  const ContextScope scope({.threads = options.threads});
   const Kernel kernel = compile_request(request);
   require_every_operand(request, kernel);
   for (const auto& [name, path] : request.outputs) keeps_layout(path);  // Refuses an unknown extension before the work.
@@ -67,7 +66,7 @@ void run(const Request& request, const RunOptions& options) {
   }
   const Arguments saved = options.repeat > 1 ? save_overwritten(kernel, arguments) : Arguments();
 
-  Binding binding = kernel.bind(arguments, {.threads = options.threads});
+  Binding binding = kernel.bind(arguments);
   nlohmann::ordered_json report = {{"cache", to_string(binding.cache_outcome())},
                                    {"compile_ms", binding.compile_milliseconds()}};
   report["run_us"] = median_microseconds(binding, arguments, saved, options.repeat);

@@ -8,7 +8,6 @@
 #include "compiler/cli/commands.hpp"
 #include "compiler/cli/output_files.hpp"
 #include "runtime/support/fail.hpp"
-#include "runtime/support/threads.hpp"
 
 namespace tulle::cli {
 namespace {
@@ -49,7 +48,7 @@ void show_progress(int count, const Candidate& latest, const Candidate& best) {
 }  // namespace
 
 void tune(const Request& request, const TuneRequest& wanted, int threads) {
-  const ChosenThreads chosen(threads);
+  const ContextScope scope({.threads = threads});
   const Kernel kernel = compile_request(request);
   const Arguments operands = load_operands(request, kernel);
   TuneOptions options{.declarations = declarations_for(kernel, operands, wanted.kept),

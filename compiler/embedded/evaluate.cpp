@@ -4,6 +4,7 @@
 #include <tulle/expression.hpp>
 
 #include "compiler/embedded/spelling.hpp"
+#include "runtime/support/fork_barrier.hpp"
 
 namespace tulle {
 namespace {
@@ -16,6 +17,7 @@ using embedded::Spelling;
 constexpr std::size_t most_remembered_kernels = 1024;
 
 Kernel remembered_kernel(const std::string& text) {
+  const ForkBarrier barrier;
   static std::mutex mutex;
   static std::unordered_map<std::string, Kernel> kernels;
   const std::scoped_lock lock(mutex);
@@ -29,7 +31,9 @@ void run(const Spelling& spelling, const Context& context) {
   remembered_kernel(spelling.text)(spelling.arguments, context);
 }
 
-void run(const AssignmentView& statement) { run(embedded::spell({&statement, 1}, Factors::tensors), {}); }
+void run(const AssignmentView& statement) {
+  run(embedded::spell({&statement, 1}, Factors::tensors), current_context());
+}
 
 Spelling spelling_of(const Assignments& statements, Factors factors) {
   std::vector<AssignmentView> views;

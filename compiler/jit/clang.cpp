@@ -13,7 +13,6 @@
 #include <llvm/TargetParser/Host.h>
 
 #include "compiler/jit/headers.hpp"
-#include "compiler/jit/jit.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::jit {
@@ -75,15 +74,12 @@ llvm::IntrusiveRefCntPtr<clang::FileManager> files_in_memory(std::string_view so
   return llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), files);
 }
 
-const std::set<std::string>& host_features() {
-  static const std::set<std::string> features = [] {
-    std::set<std::string> enabled;
-    for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
-      if (feature.getValue()) enabled.insert(feature.getKey().str());
-    }
-    return enabled;
-  }();
-  return features;
+std::set<std::string> host_features() {
+  std::set<std::string> enabled;
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+    if (feature.getValue()) enabled.insert(feature.getKey().str());
+  }
+  return enabled;
 }
 
 }  // namespace
@@ -111,13 +107,6 @@ std::string describe_toolchain() {
   for (const std::string& flag : command_line()) text += " " + flag;
   for (const Header& header : embedded_headers()) text.append("\n").append(header.path).append(header.text);
   return text;
-}
-
-VectorUnit host_vector_unit() {
-  const auto has = [](const char* feature) { return host_features().contains(feature); };
-  if (has("avx512f") && has("avx512vl") && has("avx512bw") && has("avx512dq")) return {.bytes = 64, .registers = 32};
-  if (has("avx2")) return {.bytes = 32, .registers = 16};
-  return {.bytes = 16, .registers = has("neon") ? 32 : 16};
 }
 
 }  // namespace tulle::jit

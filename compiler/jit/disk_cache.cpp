@@ -7,14 +7,15 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <sstream>
 #include <vector>
 
-#include <llvm/Support/FileSystem.h>
-#include <llvm/Support/MemoryBuffer.h>
 #include <tulle/cache.hpp>
 
-#include "compiler/jit/digest.hpp"
 #include "runtime/support/fail.hpp"
+#include "runtime/support/text.hpp"
+#include "runtime/support/text_digest.hpp"
 
 namespace tulle {
 namespace {
@@ -32,8 +33,8 @@ std::string_view environment(const char* name) {
 }
 
 std::int64_t limit_bytes() {
-  std::int64_t limit = 0;
-  return llvm::to_integer(environment("TULLE_CACHE_BYTES"), limit, 10) && limit >= 0 ? limit : default_limit_bytes;
+  const std::int64_t limit = parse_number<std::int64_t>(environment("TULLE_CACHE_BYTES")).value_or(-1);
+  return limit >= 0 ? limit : default_limit_bytes;
 }
 
 /// Whether only this user can have written `path`, which must be of the given kind.
@@ -43,7 +44,17 @@ bool is_private(const fs::path& path, mode_t kind) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-fs::path entry_path(const fs::path& directory, const std::string& key) { return (directory / key) += extension; }
+void create_private_folders(const fs::path& folder) {
+  fs::path parents;
+  for (const fs::path& name : folder) mkdir((parents /= name).c_str(), S_IRWXU);
+}
+
+fs::path entry_path(const fs::path& directory, const std::string& key) {
+  return (directory / text_digest(key)) += extension;
+}
+
+/// An entry is a checksum of the rest, this heading and the object. With the whole key in it, no other key can match.
+std::string heading(const std::string& key) { return fmt::format("\n{}\n{}", key.size(), key); }
 
 struct Entry {
   fs::path path;
@@ -56,7 +67,9 @@ std::vector<Entry> list_entries(const fs::path& directory) {
   std::vector<Entry> entries;
   std::error_code error;
   for (fs::directory_iterator file(directory, error); file != fs::directory_iterator(); file.increment(error)) {
-    if (file->path().filename().string().find(extension) != jit::digest_length) continue;
+    const std::string name = file->path().filename();
+    const std::size_t digits = name.find_first_not_of("0123456789abcdef");
+    if (digits < text_digest_length || digits == std::string::npos || name.find(extension) != digits) continue;
     const auto bytes = static_cast<std::int64_t>(file->file_size(error));
     if (!error) entries.push_back({file->path(), bytes, file->last_write_time(error)});
   }
@@ -75,7 +88,6 @@ void trim(const fs::path& directory, std::int64_t limit) {
 }
 
 void publish(const fs::path& path, std::string_view contents) {
-  // LLVM's own temporary files would install signal handlers in the host.
   std::string temporary = path.string() + "-XXXXXX";
   const int file = mkostemp(temporary.data(), O_CLOEXEC);
   if (file < 0) return;
@@ -89,34 +101,26 @@ std::optional<std::string> jit::read_cached_object(const std::string& key) {
   const fs::path directory = cache_directory();
   const fs::path path = entry_path(directory, key);
   if (!is_private(directory, S_IFDIR) || !is_private(path, S_IFREG)) return std::nullopt;
-  const auto file = llvm::MemoryBuffer::getFile(path.string(), /*IsText=*/false, /*RequiresNullTerminator=*/true,
-                                                /*IsVolatile=*/true);
-  if (!file) return std::nullopt;
-  const llvm::StringRef contents = (*file)->getBuffer();
-  const llvm::StringRef object = contents.substr(digest_length);
-  // The checksum covers the key, so that an entry under another's name is refused too.
-  if (!contents.starts_with(digest({key, object}))) return std::nullopt;
+  const std::string contents = (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+  const std::string_view rest = std::string_view(contents).substr(std::min(text_digest_length, contents.size()));
+  const std::string expected = heading(key);
+  if (!contents.starts_with(text_digest(rest)) || !rest.starts_with(expected)) return std::nullopt;
   std::error_code ignored;
   fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
-  return object.str();
+  return std::string(rest.substr(expected.size()));
 }
 
 void jit::write_cached_object(const std::string& key, std::string_view object) {
   const fs::path directory = cache_directory();
-  const std::error_code error =
-      llvm::sys::fs::create_directories(directory.string(), /*IgnoreExisting=*/true, llvm::sys::fs::owner_all);
-  if (error || !is_private(directory, S_IFDIR)) return;
-  const std::string contents = digest({key, object}).append(object);
+  create_private_folders(directory);
+  if (!is_private(directory, S_IFDIR)) return;
+  const std::string rest = heading(key).append(object);
+  const std::string contents = text_digest(rest) + rest;
   publish(entry_path(directory, key), contents);
 
   const std::int64_t limit = limit_bytes();
   const std::uint64_t draw = std::hash<std::string>()(key) % (limit / trims_per_limit + 1);
   if (draw < contents.size()) trim(directory, limit);
-}
-
-std::string_view to_string(CacheOutcome outcome) {
-  if (outcome == CacheOutcome::miss) return "miss";
-  return outcome == CacheOutcome::disk ? "disk" : "memory";
 }
 
 fs::path cache_directory() {

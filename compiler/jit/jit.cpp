@@ -3,11 +3,13 @@
 #include <mutex>
 #include <unordered_map>
 
+#include <tulle/cache.hpp>
+
 #include "compiler/jit/clang.hpp"
-#include "compiler/jit/digest.hpp"
 #include "compiler/jit/disk_cache.hpp"
 #include "compiler/jit/linker.hpp"
 #include "runtime/support/fail.hpp"
+#include "runtime/support/text_digest.hpp"
 
 namespace tulle::jit {
 namespace {
@@ -49,8 +51,8 @@ CacheOutcome fill(Slot& slot, const std::string& key, const std::string& source,
 }  // namespace
 
 Loaded load(const std::string& source, bool may_compile) {
-  static const std::string toolchain = digest({describe_toolchain()});
-  const std::string key = digest({toolchain, source});
+  static const std::string toolchain = text_digest(describe_toolchain());
+  const std::string key = toolchain + source;
   const std::shared_ptr<Slot> slot = find_slot(key);
   const CacheOutcome outcome = fill(*slot, key, source, may_compile);
   return {.module = {slot, slot->module.get()}, .outcome = outcome};

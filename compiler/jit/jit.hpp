@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include <tulle/cache.hpp>
+#include <tulle/kernel.hpp>
 
 namespace tulle::jit {
 
@@ -24,12 +24,5 @@ struct Loaded {
 /// Finds `source` in memory or in the disk cache, or compiles it for this CPU. It may include <tulle/kernel/*.hpp> and
 /// nothing else. Safe from many threads. Throws if it would have to compile and `may_compile` is false.
 Loaded load(const std::string& source, bool may_compile = true);
-
-/// The width and number of this CPU's vector registers.
-struct VectorUnit {
-  int bytes = 16;
-  int registers = 16;
-};
-VectorUnit host_vector_unit();
 
 }  // namespace tulle::jit

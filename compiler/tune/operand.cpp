@@ -4,9 +4,9 @@
 #include <cmath>
 #include <ranges>
 
-#include "compiler/cli/footprint.hpp"
 #include "compiler/tune/layouts.hpp"
 #include "runtime/format/maps.hpp"
+#include "runtime/storage/footprint.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/values/arrays.hpp"
 #include "runtime/values/indices.hpp"
@@ -46,10 +46,10 @@ std::pair<Shape, Entries> sample_of(Shape shape, Entries entries) {
 std::vector<Format> saving_blocks(const Shape& whole_shape, const Entries& all_entries) {
   const auto [shape, entries] = sample_of(whole_shape, all_entries);
   const auto order = static_cast<int>(shape.size());
-  const double unblocked = *cli::footprint(shape, entries, csr.for_order(order));
+  const double unblocked = *footprint(shape, entries, csr.for_order(order));
   std::multimap<double, Format> by_size;
   for (const Format& layout : blocked_layouts(order)) {
-    const double bytes = cli::footprint(shape, entries, layout.for_order(order)).value_or(unblocked);
+    const double bytes = footprint(shape, entries, layout.for_order(order)).value_or(unblocked);
     if (bytes < unblocked) by_size.emplace(bytes, layout);
   }
   const auto layouts = by_size | std::views::values;
@@ -165,7 +165,7 @@ std::vector<Format> OpenOperand::every_format() const {
 
 void OpenOperand::check_footprint(const Format& format) const {
   if (is_array_) return;
-  const std::optional<double> bytes = cli::footprint(tensor_.shape(), entries_, format.for_order(tensor_.order()));
+  const std::optional<double> bytes = footprint(tensor_.shape(), entries_, format.for_order(tensor_.order()));
   if (!bytes) fail("the entries do not fit its groups");
   double listed = bytes_of(entries_.values);
   for (const Buffer& coordinates : entries_.coordinates) listed += bytes_of(coordinates);

@@ -19,7 +19,6 @@
 #include "compiler/tune/schedules.hpp"
 #include "compiler/tune/zeros.hpp"
 #include "runtime/support/fail.hpp"
-#include "runtime/support/threads.hpp"
 
 namespace tulle {
 namespace tuning {
@@ -288,7 +287,7 @@ class Search {
 
 Tuning tune(std::string_view notation, const Arguments& arguments, const TuneOptions& options) {
   if (!(options.seconds >= 0)) fail("the time to tune for must be 0 seconds or more, not {}", options.seconds);
-  const ChosenThreads threads(options.context.threads);
+  const ContextScope scope(options.context);
   return tuning::Search(notation, arguments, options).run();
 }
 

@@ -112,7 +112,6 @@ void Execution::run_step(const Step& step, StepState& state, bool patterns_are_k
     return;
   }
   if (step.kind == Step::Kind::repacked) {
-    const ChosenThreads threads(frame_.context.threads);
     const Storage outline = frame_.outline(step.result);
     Storage source = *frame_.slots[step.source];
     source.shape = outline.shape;

@@ -83,7 +83,7 @@ void Launcher::gather_arguments() {
 
 void Launcher::cut_chunks() {
   const double entries = entries_touched(frame_, step_);
-  const auto [threads, min_chunk_work] = frame_.context;
+  const int threads = frame_.context.threads;
   const double table_limit = std::clamp(table_slots_per_entry * entries, min_table_limit, max_table_limit);
   while (std::ssize(scratch_) < threads) scratch_.emplace_back(static_cast<std::int64_t>(table_limit));
   if (!step_.split) {
@@ -93,7 +93,7 @@ void Launcher::cut_chunks() {
 
   const Executable::Split& split = *step_.split;
   const double work = step_.work_per_entry * entries;
-  const auto least = static_cast<double>(min_chunk_work);
+  const auto least = static_cast<double>(frame_.context.min_chunk_work);
   int chunks = affordable_chunks(work, least, threads);
   const Buffer values = split.reduces ? frame_.slots[step_.result]->values : Buffer();
   const double partial_work = least > 0 ? work_per_partial_cell * static_cast<double>(values.size()) : 0;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <memory>
 #include <vector>
 
@@ -16,7 +15,7 @@ class ThreadScratch : public kernel::Scratch {
 
  private:
   struct Block {
-    std::unique_ptr<void, decltype(&std::free)> memory{nullptr, std::free};
+    std::shared_ptr<void> memory;
     std::int64_t bytes = 0;
   };
 

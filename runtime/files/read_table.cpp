@@ -2,6 +2,7 @@
 #include <atomic>
 #include <cmath>
 #include <cstring>
+#include <thread>
 
 #include "runtime/files/lines.hpp"
 #include "runtime/files/table.hpp"
@@ -173,10 +174,11 @@ std::string_view line_of_row(std::string_view text, std::int64_t row) {
 template <class Part>
 void parse_pieces(std::vector<Piece>& pieces, const RowParser<Part>& parser, const ReadOptions& options) {
   std::atomic<int> done = 0;
-  parallel_for(static_cast<int>(pieces.size()), thread_count(), [&](int index, int thread) {
+  const std::thread::id reader = std::this_thread::get_id();
+  parallel_for(static_cast<int>(pieces.size()), thread_count(), [&](int index, int /*thread*/) {
     pieces[index].rows = parser.parse(pieces[index].text, pieces[index].first_row);
     const double fraction = ++done / static_cast<double>(pieces.size());
-    if (thread == 0 && options.progress) options.progress(fraction);
+    if (options.progress && std::this_thread::get_id() == reader) options.progress(fraction);
   });
 }
 

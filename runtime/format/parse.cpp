@@ -7,7 +7,7 @@
 
 #include "runtime/format/description.hpp"
 #include "runtime/format/maps.hpp"
-#include "runtime/support/fail.hpp"
+#include "runtime/support/caret.hpp"
 #include "runtime/support/text.hpp"
 
 namespace tulle {
@@ -20,11 +20,7 @@ class Scanner {
   explicit Scanner(std::string_view text) : text_(text) {}
 
   /// Points at the start of what was last read or looked for.
-  [[noreturn]] void refuse(std::string_view reason) const {
-    std::string line(text_);
-    std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\r' || c == '\t'; }, ' ');
-    fail("invalid format: {}\n  {}\n  {:>{}}", reason, line, '^', start_ + 1);
-  }
+  [[noreturn]] void refuse(std::string_view reason) const { fail_at(text_, start_, "invalid format: {}", reason); }
 
   bool at_end() { return rest().empty(); }
   bool sees(std::string_view token) {

@@ -9,18 +9,15 @@
 #include <cstdint>
 #include <exception>
 #include <mutex>
-#include <utility>
+
+#include <tulle/context.hpp>
 
 namespace tulle {
 namespace {
 
-thread_local int chosen_threads = 0;
-
 // libgomp's idle threads do not exist in a forked child, which would wait for them forever.
-void release_threads_before_forks() {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-}
+[[maybe_unused]] const int releases_threads_before_forks =
+    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
 /// Consecutive tasks that one thread starts on, so that from call to call it finds their data in its own cache.
 /// A thread that has finished its share helps with the others.
@@ -50,15 +47,56 @@ class FirstFailure {
   int index_ = 0;
 };
 
+/// The tasks of one call, shared out among workers.
+class Team {
+ public:
+  Team(int count, int workers, void (*task)(const void*, int, int), const void* closure)
+      : count_(count), share_count_(std::min(workers, max_shares)), task_(task), closure_(closure) {
+    for (int share = 0; share < share_count_; ++share) shares_[share] = {first_of(share) + 1, first_of(share + 1)};
+  }
+
+  void work(int worker, int workers) {
+    const ContextScope scope(context_);
+    // No worker takes another's first task, so each runs one.
+    for (int share = worker; share < share_count_; share += workers) run(first_of(share), worker);
+    for (int turn = 0; turn < share_count_ && count_ > share_count_; ++turn) {
+      Share& share = shares_[(worker + turn) % share_count_];
+      for (int index = share.claim(); index < share.end; index = share.claim()) run(index, worker);
+    }
+  }
+
+  void rethrow() const { failure_.rethrow(); }
+
+ private:
+  int first_of(int share) const { return static_cast<int>(std::int64_t{count_} * share / share_count_); }
+
+  void run(int index, int worker) try { task_(closure_, index, worker); } catch (...) {
+    failure_.record(index);
+  }
+
+  int count_;
+  int share_count_;
+  void (*task_)(const void*, int, int);
+  const void* closure_;
+  /// Tasks allocate as their caller does, and start no threads of their own.
+  Context context_ = {.threads = 1, .allocator = current_context().allocator};
+  FirstFailure failure_;
+  std::array<Share, max_shares> shares_;
+};
+
+template <class Work>
+void run_on(ThreadPool& pool, int workers, Work work) {
+  pool.run(workers, [](void* closure, int worker) { (*static_cast<Work*>(closure))(worker); }, &work);
+}
+
 }  // namespace
 
 int thread_count(int requested) {
   if (requested > 0) return requested;
-  return chosen_threads > 0 ? chosen_threads : omp_get_max_threads();
+  const Context& context = current_context();
+  if (context.threads > 0) return context.threads;
+  return context.pool ? std::max(context.pool->size(), 1) : omp_get_max_threads();
 }
-
-ChosenThreads::ChosenThreads(int threads) : outer_(std::exchange(chosen_threads, threads)) {}
-ChosenThreads::~ChosenThreads() { chosen_threads = outer_; }
 
 void run_tasks(int count, int threads, void (*task)(const void*, int, int), const void* closure) {
   threads = std::min(threads, count);
@@ -66,30 +104,14 @@ void run_tasks(int count, int threads, void (*task)(const void*, int, int), cons
     for (int index = 0; index < count; ++index) task(closure, index, 0);
     return;
   }
-  release_threads_before_forks();
-  FirstFailure failure;
-  std::array<Share, max_shares> shares;
-  const int share_count = std::min(threads, max_shares);
-  const auto first_of = [&](int share) { return static_cast<int>(std::int64_t{count} * share / share_count); };
-  for (int share = 0; share < share_count; ++share) shares[share] = {first_of(share) + 1, first_of(share + 1)};
+  Team team(count, threads, task, closure);
+  if (ThreadPool* const pool = current_context().pool.get()) {
+    run_on(*pool, threads, [&](int worker) { team.work(worker, threads); });
+  } else {
 #pragma omp parallel num_threads(threads)
-  {
-    const int thread = omp_get_thread_num();
-    const auto run = [&](int index) {
-      try {
-        task(closure, index, thread);
-      } catch (...) {
-        failure.record(index);
-      }
-    };
-    // No thread takes another's first task, so the caller's always runs one, and can report progress.
-    for (int share = thread; share < share_count; share += omp_get_num_threads()) run(first_of(share));
-    for (int turn = 0; turn < share_count && count > share_count; ++turn) {
-      Share& share = shares[(thread + turn) % share_count];
-      for (int index = share.claim(); index < share.end; index = share.claim()) run(index);
-    }
+    team.work(omp_get_thread_num(), omp_get_num_threads());
   }
-  failure.rethrow();
+  team.rethrow();
 }
 
 }  // namespace tulle

@@ -2,22 +2,11 @@
 
 namespace tulle {
 
-/// `requested` or, if that is 0, the count that this thread has chosen, or else OpenMP's default.
+/// `requested` or, if that is 0, the current context's count.
 int thread_count(int requested = 0);
 
-/// Chooses the thread count of all that this thread calls, for as long as it lives.
-class ChosenThreads {
- public:
-  explicit ChosenThreads(int threads);
-  ChosenThreads(const ChosenThreads&) = delete;
-  ~ChosenThreads();
-
- private:
-  int outer_;
-};
-
-/// Runs `task(closure, index, thread)` for every index below `count`. Thread numbers are below `threads`.
-/// Rethrows the exception of the lowest index that threw.
+/// Runs `task(closure, index, thread)` for every index below `count`, on the current context's pool. Thread numbers
+/// are below `threads`. Rethrows the exception of the lowest index that threw.
 void run_tasks(int count, int threads, void (*task)(const void*, int, int), const void* closure);
 
 template <class Task>

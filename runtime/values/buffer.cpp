@@ -5,6 +5,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <new>
+
+#include <tulle/context.hpp>
 
 #include "runtime/support/fail.hpp"
 #include "runtime/values/arrays.hpp"
@@ -21,6 +24,21 @@ constexpr std::size_t min_huge_page_buffer = 2 * huge_page_bytes;
 std::size_t physical_memory() {
   static const auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   return bytes;
+}
+
+std::shared_ptr<void> from_heap(std::size_t used) {
+  const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
+  // A small buffer is not rounded up, so that sanitizers see a read just past its end.
+  const std::size_t bytes = alignment == huge_page_bytes ? (used + alignment - 1) / alignment * alignment : used;
+  void* data = nullptr;
+  if (posix_memalign(&data, alignment, bytes) != 0) throw std::bad_alloc();
+  if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
+  return {data, std::free};
+}
+
+std::shared_ptr<void> from_host(const std::shared_ptr<std::pmr::memory_resource>& allocator, std::size_t bytes) {
+  return {allocator->allocate(bytes, vector_alignment),
+          [allocator, bytes](void* data) { allocator->deallocate(data, bytes, vector_alignment); }};
 }
 
 }  // namespace
@@ -41,16 +59,15 @@ Buffer Buffer::allocate(Type type, std::int64_t size) {
     fail("{} elements of {} ({:.1f} GB) cannot fit in memory ({:.1f} GB)", size, to_string(type), gigabytes,
          static_cast<double>(physical_memory()) / gigabyte);
   }
-  const std::size_t used = std::max<std::size_t>(size * element, 1);
-  const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
-  // A small buffer is not rounded up, so that sanitizers see a read just past its end.
-  const std::size_t bytes = alignment == huge_page_bytes ? (used + alignment - 1) / alignment * alignment : used;
-  void* data = nullptr;
-  if (posix_memalign(&data, alignment, bytes) != 0) {
+  const std::size_t bytes = std::max<std::size_t>(size * element, 1);
+  const auto& allocator = current_context().allocator;
+  try {
+    std::shared_ptr<void> memory = allocator ? from_host(allocator, bytes) : from_heap(bytes);
+    void* const data = memory.get();
+    return {type, data, size, 1, std::move(memory)};
+  } catch (const std::bad_alloc&) {
     fail("out of memory for {} elements of {} ({:.1f} GB)", size, to_string(type), gigabytes);
   }
-  if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
-  return {type, data, size, 1, std::shared_ptr<void>(data, std::free)};
 }
 
 Buffer Buffer::filled(const Scalar& value, std::int64_t size) {

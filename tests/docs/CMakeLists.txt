@@ -11,7 +11,7 @@ foreach(page IN LISTS pages)
   endif()
 endforeach()
 
-foreach(page README.md docs/cpp.md docs/files.md docs/formats.md)
+foreach(page README.md docs/cpp.md docs/files.md docs/formats.md docs/tuning.md)
   cmake_path(GET page STEM name)
   add_custom_command(OUTPUT ${name}.cpp
     COMMAND Python3::Interpreter ${snippets} cpp ${PROJECT_SOURCE_DIR}/${page} ${name}.cpp

@@ -8,16 +8,12 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <tulle/error.hpp>
-#include <tulle/executable.hpp>
 
 #include "tests/random/generator/trial.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 namespace tulle::tests {
 namespace {
-
-/// Only emitted code calls this, so the linker would leave it out.
-[[gnu::used]] const auto executor = &run;
 
 using Entry = void (*)(const Tensor* tensors, const Context& context);
 

@@ -9,8 +9,10 @@
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <tulle/cache.hpp>
 #include <tulle/error.hpp>
 
+#include "compiler/jit/host.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 namespace tulle {

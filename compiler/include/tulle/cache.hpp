@@ -2,13 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string_view>
+
+#include <tulle/kernel.hpp>
 
 namespace tulle {
-
-/// Where a kernel's machine code came from.
-enum class CacheOutcome : std::uint8_t { miss, disk, memory };
-std::string_view to_string(CacheOutcome outcome);
 
 struct CacheInfo {
   std::filesystem::path directory;

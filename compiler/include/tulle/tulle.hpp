@@ -5,3 +5,4 @@
 #include <tulle/expression.hpp>
 #include <tulle/kernel.hpp>
 #include <tulle/runtime.hpp>
+#include <tulle/tune.hpp>

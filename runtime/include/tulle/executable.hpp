@@ -104,7 +104,4 @@ struct Executable {
   std::vector<Port> outputs;
 };
 
-/// Checks the tensors, numbered as in the rules, and runs the steps once.
-void run(const Executable& executable, const std::vector<Tensor>& tensors, const Context& context);
-
 }  // namespace tulle

@@ -1,4 +1,4 @@
-// Tensors, formats, views and files: everything that works without the compiler.
+// Tensors, formats, views, files and emitted kernels: everything that works without the compiler.
 #pragma once
 
 #include <tulle/adapters.hpp>
@@ -6,5 +6,6 @@
 #include <tulle/error.hpp>
 #include <tulle/files.hpp>
 #include <tulle/format.hpp>
+#include <tulle/kernel.hpp>
 #include <tulle/tensor.hpp>
 #include <tulle/view.hpp>

@@ -1,4 +1,4 @@
-#include "compiler/cli/footprint.hpp"
+#include "runtime/storage/footprint.hpp"
 
 #include <algorithm>
 #include <cstdint>
@@ -6,7 +6,7 @@
 
 #include "runtime/format/maps.hpp"
 
-namespace tulle::cli {
+namespace tulle {
 namespace {
 
 /// The most entries in a fiber of the last level, among those under some positions of `level`; -1 is the root.
@@ -77,4 +77,4 @@ std::optional<double> footprint(const Shape& shape, const Entries& entries, cons
          bytes(coordinates, coordinate_type(shape, format)) + bytes(count, tree.type);
 }
 
-}  // namespace tulle::cli
+}  // namespace tulle

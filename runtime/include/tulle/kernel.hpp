@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include <tulle/cache.hpp>
 #include <tulle/context.hpp>
 #include <tulle/tensor.hpp>
 
@@ -56,6 +55,10 @@ struct Parameter {
   std::optional<Type> type;
 };
 
+/// Where a kernel's machine code came from.
+enum class CacheOutcome : std::uint8_t { miss, disk, memory };
+std::string_view to_string(CacheOutcome outcome);
+
 /// A kernel with its tensors: checked, planned and allocated once. It serves one thread at a time.
 class Binding {
  public:
@@ -85,7 +88,7 @@ struct SourceFile {
 };
 
 /// A checked program. Immutable, and callable from many threads. Each call takes the code for its tensors' layouts
-/// and rough sizes from the cache, or compiles it.
+/// and rough sizes from the cache, or compiles it; an emitted kernel has its code already.
 class Kernel {
  public:
   struct State;
@@ -112,6 +115,7 @@ class Kernel {
   std::shared_ptr<State> state_;
 };
 
+/// In a program that links only `tulle::runtime`, this finds the kernels that `tulle extract` emitted.
 Kernel compile(std::string_view notation, const std::vector<Declaration>& declarations = {},
                const Options& options = {});
 

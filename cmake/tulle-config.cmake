@@ -1,0 +1,12 @@
+# find_package(tulle [COMPONENTS runtime compiler]) gives tulle::runtime and, with the compiler, tulle::compiler and
+# tulle::cli.
+foreach(_tulle_component runtime compiler)
+  include(${CMAKE_CURRENT_LIST_DIR}/${_tulle_component}.cmake OPTIONAL RESULT_VARIABLE tulle_${_tulle_component}_FOUND)
+endforeach()
+
+foreach(_tulle_component IN LISTS tulle_FIND_COMPONENTS)
+  if(tulle_FIND_REQUIRED_${_tulle_component} AND NOT tulle_${_tulle_component}_FOUND)
+    set(tulle_FOUND FALSE)
+    set(tulle_NOT_FOUND_MESSAGE "This installation of Tulle has no component ${_tulle_component}.")
+  endif()
+endforeach()
