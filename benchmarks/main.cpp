@@ -21,6 +21,7 @@ struct Settings {
   double seconds = 0.7;
   bool only_real = false;
   bool tenfold = false;
+  int scale = 1;
   Arena arena;
 };
 
@@ -82,10 +83,10 @@ int run(Settings settings) {
   settings.arena.has_peers = !settings.tenfold;
   bool right = true;
   const std::vector<RowResult> results =
-      run_rows(settings.tenfold ? list_scaled_inputs(1) : list_inputs(settings.data), settings, right);
+      run_rows(settings.tenfold ? list_scaled_inputs(settings.scale) : list_inputs(settings.data), settings, right);
   std::vector<RowResult> tenfold;
   if (settings.tenfold) {
-    tenfold = run_rows(list_scaled_inputs(10), settings, right);
+    tenfold = run_rows(list_scaled_inputs(10 * settings.scale), settings, right);
     fmt::print("\nFrom each input to one with ten times the entries:\n");
     for (const RowResult& large : tenfold) {
       const auto small = std::ranges::find(results, large.name, &RowResult::name);
@@ -118,6 +119,9 @@ int main(int count, char** words) try {
   app.add_option("--tuning-seconds", settings.arena.tuning_seconds, "The tuner's time for each input")
       ->capture_default_str();
   app.add_flag("--tenfold", settings.tenfold, "Time Tulle alone on generated inputs of two sizes")->excludes("--real");
+  app.add_option("--scale", settings.scale, "Multiplies both sizes of --tenfold")
+      ->check(CLI::Range(1, 20))
+      ->needs("--tenfold");
   app.add_option("--json", settings.json, "Write every time and ratio to this file");
   CLI11_PARSE(app, count, words);
   pin_threads(words);

@@ -37,12 +37,16 @@ std::vector<Levels> level_orders(int order, LevelKind kind) {
   return orders;
 }
 
-/// The last dimension in panels, each of which has the other dimensions in levels of that kind.
-Format panels(int order, LevelKind kind) {
-  Levels levels = {{{ExpressionKind::floordiv, order - 1, panel_width}}};
-  for (int dimension = 0; dimension + 1 < order; ++dimension) levels.push_back({{.dimension = dimension}, kind});
-  levels.push_back({{ExpressionKind::mod, order - 1, panel_width}, LevelKind::compressed});
-  return {order, std::move(levels)};
+/// CSR with the last dimension cut into panels: inside each row, or outside all of them.
+std::vector<Format> panelled_layouts(int order) {
+  const LevelExpression panel{ExpressionKind::floordiv, order - 1, panel_width};
+  Levels inside;
+  for (int dimension = 0; dimension + 1 < order; ++dimension) inside.push_back({{.dimension = dimension}});
+  inside.push_back({{ExpressionKind::mod, order - 1, panel_width}, LevelKind::compressed});
+  Levels outside = inside;
+  inside.insert(inside.end() - 1, {panel, LevelKind::compressed});
+  outside.insert(outside.begin(), {panel});
+  return {{order, inside}, {order, outside}};
 }
 
 void add_every_kind(Levels levels, int level, std::vector<Format>& layouts) {
@@ -70,7 +74,6 @@ std::vector<Format> blocked_layouts(int order) {
   if (order < 2) return layouts;
   for (const auto& [rows, columns] : block_sizes) layouts.push_back(bsr(rows, columns));
   for (const auto& [kept, size] : group_sizes) layouts.push_back(nm(kept, size));
-  layouts.push_back(dia);
   return layouts;
 }
 
@@ -85,8 +88,9 @@ std::vector<Format> sliced_layouts(int order) {
 std::vector<Format> other_layouts(const Shape& shape) {
   const auto order = static_cast<int>(shape.size());
   std::vector<Format> layouts;
+  if (order > 1 && shape.back() >= 2 * panel_width) layouts = panelled_layouts(order);
+  if (order == 2) layouts.insert(layouts.begin(), dia);
   for (const LevelKind first : {LevelKind::dense, LevelKind::compressed}) {
-    if (order > 1 && shape.back() >= 2 * panel_width) layouts.push_back(panels(order, first));
     for (Levels levels : level_orders(order, LevelKind::compressed)) {
       levels.front().kind = first;
       layouts.emplace_back(order, std::move(levels));

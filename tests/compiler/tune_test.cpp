@@ -180,6 +180,16 @@ TEST(Tune, BuildsNothingHuge) {
   star.check_footprint(csc);
 }
 
+TEST(Tune, NarrowsTheCoordinatesOfAWideMatrixInPanels) {
+  constexpr std::int64_t width = 100'000;
+  const Reals values = {1, 2, 3};
+  const Arguments operands = {{"A", from_entries({2, width}, {{0, 0, 1}, {1, width - 1, 70'000}}, values, csr)},
+                              {"x", counting(width)}};
+  const Tuning tuning = tune_fully(spmv, operands);
+  EXPECT_THAT(tuning.ranked, Contains(changes("j mod 32768 : compressed), crdWidth = 16")));
+  EXPECT_THAT(tuning.ranked, Not(Contains(changes("csr, crdWidth = 16"))));
+}
+
 TEST(Tune, ListsEveryCombinationOfKindsOrdersAndWidths) {
   // Three kinds at each of two levels, or a singleton under either of the two that list coordinates; in two orders.
   EXPECT_EQ(tuning::every_layout(2).size(), (3 * 3 + 2) * 2);
