@@ -60,6 +60,8 @@ if(TULLE_BUILD_TESTS)
   add_test(NAME benchmarks.tenfold COMMAND tulle-bench --seconds 0 --tenfold --inputs random-graph spmv)
   add_test(NAME benchmarks.real_inputs COMMAND tulle-bench --seconds 0 --real spmv spmm-32 sddmm-32)
   add_test(NAME benchmarks.every_kernel COMMAND tulle-bench --seconds 0 --tuning-seconds 0.5 --inputs nasa4704,umls)
+  find_package(Python3 3.10 REQUIRED)
+  add_test(NAME benchmarks.chart COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/chart_test.py)
   set_tests_properties(benchmarks.real_inputs benchmarks.every_kernel PROPERTIES
     SKIP_REGULAR_EXPRESSION "no row and input match")
 endif()
