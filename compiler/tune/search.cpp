@@ -11,7 +11,6 @@
 #include "compiler/api/recipe.hpp"
 #include "compiler/plan/explain.hpp"
 #include "compiler/plan/formats.hpp"
-#include "compiler/plan/planner.hpp"
 #include "compiler/plan/saved_plan.hpp"
 #include "compiler/tune/agreement.hpp"
 #include "compiler/tune/contestant.hpp"
@@ -59,12 +58,6 @@ Options with_stated_outputs(std::string_view notation, const Arguments& argument
   return options;
 }
 
-plan::Plan plan_for(const api::Recipe& recipe, const Arguments& arguments, const plan::Choices& choices) {
-  const std::vector<const Tensor*> tensors = recipe.number(arguments);
-  const api::CallKey key = recipe.key(tensors, recipe.extents(tensors));
-  return plan::choose_plan(recipe.program, key.signature, key.profile, choices);
-}
-
 /// Results keep the formats and types that the plan gives them, and intermediates those that were declared.
 std::vector<Declaration> written_as_in(const plan::Plan& plan, const api::Recipe& recipe) {
   std::vector<Declaration> declarations;
@@ -98,7 +91,7 @@ class Search {
         baseline_{.arguments = arguments} {
     baseline_.contestant =
         std::make_shared<Contestant>(compile(notation, options.declarations, stated_), arguments, options.context);
-    baseline_.plan = plan_for(recipe_, arguments, recipe_.choices);
+    baseline_.plan = recipe_.plan_for(recipe_.key(arguments));
     written_ = written_as_in(baseline_.plan, recipe_);
     baseline_.contestant->measure();
     is_new(baseline_);
@@ -213,9 +206,10 @@ class Search {
 
   /// False if the planner refuses the choices, which then never were a candidate.
   bool try_to_plan(Entrant& entrant) const {
-    const api::Recipe recipe(notation_, written_, {.outputs = stated_.outputs, .extents = stated_.extents});
+    api::Recipe recipe(notation_, written_, {.outputs = stated_.outputs, .extents = stated_.extents});
+    recipe.choices = entrant.proposal.choices;
     try {
-      entrant.plan = plan_for(recipe, entrant.arguments, entrant.proposal.choices);
+      entrant.plan = recipe.plan_for(recipe.key(entrant.arguments));
     } catch (const InternalError&) {
       throw;
     } catch (const Error&) {
