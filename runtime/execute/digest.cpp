@@ -5,7 +5,7 @@
 
 #include <tulle/kernel/task.hpp>
 
-#include "runtime/execute/partition.hpp"
+#include "runtime/storage/partition.hpp"
 #include "runtime/support/threads.hpp"
 #include "runtime/values/indices.hpp"
 

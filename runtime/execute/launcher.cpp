@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/execute/partition.hpp"
+#include "runtime/storage/partition.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/support/chunks.hpp"
 #include "runtime/support/fail.hpp"

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "runtime/levels/level.hpp"
+#include "runtime/pack/batches.hpp"
 #include "runtime/pack/keys.hpp"
 #include "runtime/values/arrays.hpp"
 
@@ -30,11 +31,24 @@ void place_value(Value& place, const Value& value, bool is_taken, Combiner combi
   }
 }
 
+/// From samples of the `count` entries.
+bool seems_to_ascend(const Key& key, std::int64_t count);
+
+/// How many parts `count` entries are worth cutting into, if each part counts every bucket.
+int counting_parts(std::int64_t count, std::int64_t bucket_count);
+
+/// Sets `groups`, and gives for each part of the entries, then each bucket, where the part's first entry of it goes.
+/// `bounds` delimits the parts.
+Buffer count_buckets(const Key& bucket, Type key_type, std::span<const std::int64_t> bounds, const Groups& groups);
+
 /// A stable counting sort by `bucket`, whose values are below `bucket_count`. All is computed in `key_type`.
 Buckets fill_buckets(const Key& bucket, std::int64_t bucket_count, const Key& key, Type key_type, const Buffer& values);
 
 /// Leaves each bucket with ascending, distinct keys.
 Buckets sort_buckets(Buckets buckets, Combiner combine);
+
+/// Makes a bucket of each value of the sorted keys' high bits, of which there are `count` in all.
+void split_buckets(Buckets& buckets, int low_bits, int high_bits, std::int64_t count);
 
 /// Keys whose low bits are an offset in a dense block of values, and whose other bits name the block.
 struct Blocking {
@@ -58,23 +72,6 @@ void for_each_bucket_range(const Groups& groups, const Task& task) {
     return std::lower_bound(starts, starts + groups.count(), all.part(chunk, chunks).begin) - starts;
   };
   for_each_chunk(chunks, [&](int chunk) { task(Interval{boundary(chunk), boundary(chunk + 1)}); });
-}
-
-/// Calls `store(load(k))` for each k. Loading a few first keeps the loads from waiting on stores to unknown places.
-template <class Load, class Store>
-[[gnu::always_inline]] inline void store_in_batches(Interval range, const Load& load, const Store& store) {
-  std::int64_t k = range.begin;
-  for (; k + 4 <= range.end; k += 4) {
-    const auto first = load(k);
-    const auto second = load(k + 1);
-    const auto third = load(k + 2);
-    const auto fourth = load(k + 3);
-    store(first);
-    store(second);
-    store(third);
-    store(fourth);
-  }
-  for (; k < range.end; ++k) store(load(k));
 }
 
 template <class Visitor>

@@ -13,6 +13,9 @@ constexpr int max_key_bits = 62;
 constexpr int max_narrow_key_bits = 31;
 /// Where the format has no leading dense level to count by, buckets are made to hold about this many entries.
 constexpr std::int64_t entries_per_bucket = 16;
+/// Shuffled entries are sorted in batches that fit the cache, of which one pass can fill only so many.
+constexpr std::int64_t entries_per_batch = 2048;
+constexpr int max_batch_bits = 11;
 /// Blocks are looked up in a table if it has at most this many elements for each entry.
 constexpr std::int64_t max_table_ratio = 2;
 
@@ -111,9 +114,34 @@ Cells from_bit_fields(const PackInput& input, const Buckets& buckets, int first,
   return cells;
 }
 
+/// Scattering entries straight into many short fibers misses the cache, and sorting those mispredicts. Instead a few
+/// hundred fibers are taken together, and sorted by digits within the cache.
+Buckets sort_shuffled(const PackInput& input, int first, const Key& key, int bits) {
+  const std::int64_t fibers = cell_count(input, 0, first);
+  const int batch_bits = std::min(bits_for(input.values.size() / entries_per_batch), max_batch_bits);
+  const int fiber_bits = std::max(bits_for(fibers) - batch_bits, 0);
+  Key batch = dense_offset(input, 0, first);
+  Key in_batch = batch;
+  batch.coarsen(fiber_bits);
+  in_batch.append(key, std::int64_t{1} << bits);
+  in_batch.truncate(fiber_bits + bits);
+  const Type type = key_type(input, fiber_bits + bits, fibers);
+  Buckets buckets =
+      sort_buckets(fill_buckets(batch, ((fibers - 1) >> fiber_bits) + 1, in_batch, type, input.values), input.combine);
+  split_buckets(buckets, bits, fiber_bits, fibers);
+  return buckets;
+}
+
 Cells sort_single_values(const PackInput& input, int first, int end) {
-  Buckets buckets = count_into_buckets(input, first, bit_fields(input, first, end), key_bits(input, first, end));
-  return from_bit_fields(input, sort_buckets(std::move(buckets), input.combine), first, end);
+  const Key key = bit_fields(input, first, end);
+  const int bits = key_bits(input, first, end);
+  const std::int64_t count = input.values.size();
+  // Entries in the order of either their fibers or their keys need one stable pass at most.
+  const bool is_shuffled = first > 0 && count >= entries_per_batch && key_bits(input, 0, end) <= max_key_bits &&
+                           !seems_to_ascend(dense_offset(input, 0, first), count) && !seems_to_ascend(key, count);
+  const Buckets buckets = is_shuffled ? sort_shuffled(input, first, key, bits)
+                                      : sort_buckets(count_into_buckets(input, first, key, bits), input.combine);
+  return from_bit_fields(input, buckets, first, end);
 }
 
 Cells sort_blocks(const PackInput& input, int first, int block_level, int end) {

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <utility>
 
+#include <tulle/kernel/sort.hpp>
+
 #include "runtime/pack/buckets.hpp"
 
 namespace tulle {
@@ -18,13 +20,17 @@ Groups name_blocks(const Buckets& buckets, const Blocking& blocking, KeyType* na
     for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
       const Interval group = buckets.groups[bucket];
       KeyType* end = names + group.begin;
-      for (std::int64_t k = group.begin; k < group.end; ++k) {
-        const KeyType name = keys[k] >> offset_bits;
-        if (last_seen_in[name] == bucket) continue;
-        last_seen_in[name] = static_cast<KeyType>(bucket);
-        *end++ = name;
-      }
-      std::sort(names + group.begin, end);
+      // Without branches: whether a name is new is hard to predict.
+      in_batches(
+          group, [=](std::int64_t k) -> KeyType { return keys[k] >> offset_bits; },
+          [seen = last_seen_in.data(), own = static_cast<KeyType>(bucket)](KeyType name) {
+            return std::pair(name, std::exchange(seen[name], own) != own);
+          },
+          [&](const auto& entry) {
+            *end = entry.first;
+            end += entry.second;
+          });
+      kernel::sort_keys(names + group.begin, end - (names + group.begin));
       blocks.starts()[bucket] = end - (names + group.begin);
     }
   });
@@ -59,9 +65,9 @@ void fill_blocks(const Buckets& buckets, const Blocking& blocking, const KeyType
         return starts[keys[k] >> offset_bits] + (keys[k] & offset_mask);
       };
       if (overwrites) {
-        store_in_batches(
-            group, [=](std::int64_t k) { return std::pair(place_of(k), values[k]); },
-            [=](const auto& entry) { placed[entry.first] = entry.second; });
+        in_batches(
+            group, [=](std::int64_t k) { return std::pair(place_of(k), +values[k].bits); },
+            [=](const auto& entry) { placed[entry.first].bits = entry.second; });
         continue;
       }
       written.assign(blocks.size() * size, 0);

@@ -1,75 +1,96 @@
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 #include <utility>
 
+#include <tulle/kernel/search.hpp>
+
 #include "runtime/pack/buckets.hpp"
+#include "runtime/storage/partition.hpp"
 
 namespace tulle {
 namespace {
 
 /// In entries. Stores to scattered places retire one by one, while prefetches overlap.
-constexpr std::int64_t prefetch_distance = 24;
+constexpr std::int64_t prefetch_distance = 16;
+/// Searching for the end of a bucket costs as much as marking this many entries.
+constexpr std::int64_t entries_per_search = 48;
 
 template <class Index>
-bool ascends(const Key& bucket, std::int64_t count) {
-  const auto descends_within = [&](std::int64_t begin) {
-    const Interval tile{begin, std::min(begin + tile_size, count)};
-    Tile<Index> scratch;
-    const Index* buckets = bucket.load(tile, scratch.data());
-    Index signs = 0;
-    for (std::int64_t k = 1; k < tile.size(); ++k) signs |= buckets[k] - buckets[k - 1];
-    return signs < 0;
+bool descends_within(const Key& key, Interval tile) {
+  Tile<Index> scratch;
+  const Index* keys = key.load(tile, scratch.data());
+  Index signs = 0;
+  for (std::int64_t k = 1; k < tile.size(); ++k) signs |= keys[k] - keys[k - 1];
+  return signs < 0;
+}
+
+/// Records the end of each bucket that ends among the first `count` entries, which start at `origin`.
+/// False if the buckets do not ascend.
+template <class Index>
+bool mark_ends(const Index* buckets, std::int64_t count, std::int64_t* ends, std::int64_t origin) {
+  Index signs = 0;
+  for (std::int64_t k = 0; k < count; ++k) signs |= buckets[k + 1] - buckets[k];
+  if (signs < 0) return false;
+  // Parts that each ascend may yet share a bucket, if the whole does not.
+  const auto mark = [=](std::int64_t k) {
+    std::atomic_ref(ends[buckets[k]]).store(origin + k + 1, std::memory_order_relaxed);
   };
-  if (descends_within(0)) return false;
-  std::atomic<bool> ascending = true;
+  const std::int64_t inside = std::lower_bound(buckets, buckets + count, buckets[count]) - buckets;
+  if ((buckets[count] - buckets[0]) * entries_per_search > inside) {
+    for (std::int64_t k = 0; k < inside; ++k) mark(k);
+    return true;
+  }
+  for (std::int64_t k = 0; k < inside; ++k) {
+    k = kernel::search(buckets, k, inside, buckets[k] + 1) - 1;
+    mark(k);
+  }
+  return true;
+}
+
+/// Entries that already come bucket by bucket stay where they are. False if they turn out not to.
+template <class Index>
+bool mark_buckets(const Key& bucket, const Key& key, const Buckets& result) {
+  const std::int64_t count = result.keys.size();
+  if (descends_within<Index>(bucket, {0, std::min(count, tile_size)})) return false;
+  std::int64_t* const ends = result.groups.starts() + 1;
+  std::fill_n(ends - 1, result.groups.count() + 1, 0);
+  std::atomic<bool> ascends = true;
   for_each_part(count, [&](Interval part) {
     // Tiles overlap by one entry.
-    for (std::int64_t begin = part.begin; begin < part.end && ascending; begin += tile_size - 1) {
-      if (descends_within(begin)) ascending = false;
-    }
-  });
-  return ascending;
-}
-
-/// Entries that already come bucket by bucket stay where they are.
-template <class Index>
-void mark_buckets(const Key& bucket, const Key& key, const Buckets& result) {
-  const std::int64_t count = result.keys.size();
-  std::int64_t* starts = result.groups.starts();
-  for_each_part(count, [&](Interval part) {
-    Tile<Index> scratch;
-    std::int64_t latest = part.begin == 0 ? -1 : *bucket.load({part.begin - 1, part.begin}, scratch.data());
-    for_each_tile(part, [&](Interval tile) {
-      const Index* buckets = bucket.load(tile, scratch.data());
-      std::int64_t current = latest;
-      for (std::int64_t k = 0; k < tile.size(); ++k) {
-        while (current < buckets[k]) starts[++current] = tile.begin + k;
-      }
-      latest = current;
-      std::copy_n(key.load(tile, scratch.data()), tile.size(), elements<Index>(result.keys) + tile.begin);
-    });
-    if (part.end == count) std::fill(starts + latest + 1, starts + result.groups.count() + 1, count);
-  });
-}
-
-/// Finds, for each chunk of the entries, where its first entry of each bucket goes.
-template <class Index>
-void count_buckets(const Key& bucket, const Groups& groups, std::int64_t count, int chunks, Index* cursors) {
-  const std::int64_t bucket_count = groups.count();
-  for_each_chunk(chunks, [&](int chunk) {
-    Index* counts = cursors + (chunk * bucket_count);
-    std::fill_n(counts, bucket_count, 0);
-    for_each_tile(Interval{0, count}.part(chunk, chunks), [&](Interval tile) {
+    for (std::int64_t begin = part.begin; begin < part.end && ascends; begin += tile_size - 1) {
+      const Interval tile{begin, std::min({begin + tile_size, part.end + 1, count})};
       Tile<Index> scratch;
       const Index* buckets = bucket.load(tile, scratch.data());
-      store_in_batches({0, tile.size()}, [=](std::int64_t k) { return buckets[k]; }, [=](Index at) { ++counts[at]; });
+      const std::int64_t last = tile.size() - 1;
+      if (!mark_ends(buckets, last, ends, begin)) ascends = false;
+      if (tile.end == count && part.end == count) std::atomic_ref(ends[buckets[last]]).store(count);
+      const Interval own{begin, std::min(tile.end, part.end)};
+      std::copy_n(key.load(own, scratch.data()), own.size(), elements<Index>(result.keys) + begin);
+    }
+  });
+  std::inclusive_scan(ends, ends + result.groups.count(), ends, std::ranges::max);
+  return ascends;
+}
+
+template <class Index>
+void count_parts(const Key& bucket, std::span<const std::int64_t> bounds, const Groups& groups, Index* cursors) {
+  const std::int64_t bucket_count = groups.count();
+  const int parts = static_cast<int>(bounds.size()) - 1;
+  for_each_chunk(parts, [&](int part) {
+    Index* counts = cursors + (part * bucket_count);
+    std::fill_n(counts, bucket_count, 0);
+    for_each_tile({bounds[part], bounds[part + 1]}, [&](Interval tile) {
+      Tile<Index> scratch;
+      const Index* buckets = bucket.load(tile, scratch.data());
+      in_batches({0, tile.size()}, [=](std::int64_t k) { return buckets[k]; }, [=](Index at) { ++counts[at]; });
     });
   });
   std::int64_t* starts = groups.starts();
   Index total = 0;
   for (std::int64_t index = 0; index < bucket_count; ++index) {
     starts[index] = total;
-    for (int chunk = 0; chunk < chunks; ++chunk) total += std::exchange(cursors[(chunk * bucket_count) + index], total);
+    for (int part = 0; part < parts; ++part) total += std::exchange(cursors[(part * bucket_count) + index], total);
   }
   starts[bucket_count] = total;
 }
@@ -80,50 +101,65 @@ void scatter_part(const Key& bucket, const Key& key, const Buffer& values, Inter
   auto* placed_keys = elements<Index>(result.keys);
   auto* placed_values = elements<Value>(result.values);
   for_each_tile(part, [&](Interval tile) {
-    Tile<Index> places;
+    std::array<Index, tile_size + prefetch_distance> places;
     Tile<Index> scratch;
     const Index* buckets = bucket.load(tile, places.data());
     const Index* keys = key.load(tile, scratch.data());
     const Value* from = elements<Value>(values) + tile.begin;
     Index* place = places.data();
-    store_in_batches(
+    in_batches(
         {0, tile.size()}, [=](std::int64_t k) { return std::pair(k, buckets[k]); },
-        [=](const auto& entry) { place[entry.first] = next[entry.second]++; });
-    for (std::int64_t k = 0, size = tile.size(); k < size; ++k) {
-      const Index ahead = place[std::min(k + prefetch_distance, size - 1)];
-      __builtin_prefetch(placed_keys + ahead, 1);
-      __builtin_prefetch(placed_values + ahead, 1);
-      const Index at = place[k];
-      placed_keys[at] = keys[k];
-      placed_values[at] = from[k];
-    }
+        [=](const auto& entry) { return std::pair(entry.first, next[entry.second]++); },
+        [=](const auto& entry) { place[entry.first] = entry.second; });
+    std::fill_n(place + tile.size(), prefetch_distance, 0);
+    const auto load = [=](std::int64_t k) {
+      __builtin_prefetch(placed_keys + place[k + prefetch_distance], 1);
+      __builtin_prefetch(placed_values + place[k + prefetch_distance], 1);
+      return Move{place[k], keys[k], from[k].bits};
+    };
+    in_batches({0, tile.size()}, load, store_moves(placed_keys, placed_values));
   });
 }
 
 template <class Index>
 void scatter(const Key& bucket, const Key& key, const Buffer& values, const Buckets& result) {
-  const std::int64_t count = values.size();
-  const std::int64_t bucket_count = result.groups.count();
-  // Each chunk counts every bucket, which must not cost more than its entries do.
-  const auto chunks = static_cast<int>(std::clamp<std::int64_t>(2 * count / bucket_count, 1, chunk_count(count)));
-  const Buffer cursors = Buffer::allocate(type_of<Index>(), chunks * bucket_count);
-  count_buckets(bucket, result.groups, count, chunks, elements<Index>(cursors));
+  const int parts = counting_parts(values.size(), result.groups.count());
+  const std::vector<std::int64_t> bounds = even_bounds(values.size(), parts);
+  const Buffer cursors = count_buckets(bucket, type_of<Index>(), bounds, result.groups);
   const auto scatter_values =
       visit_opaque(values.type(), []<class Value>(Value) { return &scatter_part<Index, Value>; });
-  for_each_chunk(chunks, [&](int chunk) {
-    scatter_values(bucket, key, values, Interval{0, count}.part(chunk, chunks),
-                   elements<Index>(cursors) + (chunk * bucket_count), result);
+  for_each_chunk(parts, [&](int part) {
+    scatter_values(bucket, key, values, {bounds[part], bounds[part + 1]},
+                   elements<Index>(cursors) + (part * result.groups.count()), result);
   });
 }
 
 }  // namespace
 
+int counting_parts(std::int64_t count, std::int64_t bucket_count) {
+  // Counting every bucket must not cost a part more than its entries do.
+  const std::int64_t affordable = 2 * count / std::max<std::int64_t>(bucket_count, 1);
+  return static_cast<int>(std::clamp<std::int64_t>(affordable, 1, chunk_count(count)));
+}
+
+Buffer count_buckets(const Key& bucket, Type key_type, std::span<const std::int64_t> bounds, const Groups& groups) {
+  Buffer cursors = Buffer::allocate(key_type, (std::ssize(bounds) - 1) * groups.count());
+  visit_key(key_type, [&]<class Index>(Index) { count_parts(bucket, bounds, groups, elements<Index>(cursors)); });
+  return cursors;
+}
+
+bool seems_to_ascend(const Key& key, std::int64_t count) {
+  const auto descends_at = [&](std::int64_t begin) {
+    return descends_within<std::int64_t>(key, {begin, std::min(begin + tile_size, count)});
+  };
+  return !descends_at(0) && !descends_at(count / 4);
+}
+
 Buckets fill_buckets(const Key& bucket, std::int64_t bucket_count, const Key& key, Type key_type,
                      const Buffer& values) {
   Buckets result{Groups::allocate(bucket_count), Buffer::allocate(key_type, values.size()), adjacent(values)};
   visit_key(key_type, [&]<class Index>(Index) {
-    if (ascends<Index>(bucket, values.size())) {
-      mark_buckets<Index>(bucket, key, result);
+    if (mark_buckets<Index>(bucket, key, result)) {
       result.shares_values = result.values.data() == values.data();
     } else {
       const Buffer unsorted = std::exchange(result.values, Buffer::allocate(values.type(), values.size()));

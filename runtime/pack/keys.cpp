@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "runtime/format/maps.hpp"
 #include "runtime/values/arrays.hpp"
@@ -10,24 +12,37 @@
 namespace tulle {
 namespace {
 
+/// Bits of a number, which are what a block of a power of two makes of it.
+template <class Unsigned>
+struct BitField {
+  int shift = 0;
+  Unsigned mask = ~Unsigned{0};
+
+  Unsigned operator()(Unsigned value) const { return (value >> shift) & mask; }
+};
+
+template <class Unsigned>
+std::optional<BitField<Unsigned>> as_bit_field(const LevelExpression& expression) {
+  const auto block = static_cast<Unsigned>(expression.block);
+  if (!std::has_single_bit(block)) return std::nullopt;
+  if (expression.kind == ExpressionKind::floordiv) return BitField<Unsigned>{std::countr_zero(block)};
+  return BitField<Unsigned>{0, block - 1};
+}
+
 /// Writes each value's quotient, or its remainder.
 template <class Index>
-void divide(const Index* values, std::span<Index> results, std::uint64_t divisor, bool keeps_quotient) {
+void divide(const Index* values, std::span<Index> results, const LevelExpression& expression) {
   using Unsigned = std::make_unsigned_t<Index>;
-  const auto apply = [&](const auto& quotient_of) {
-    const auto multiplier = static_cast<Unsigned>(divisor);
+  const auto divisor = static_cast<Unsigned>(expression.block);
+  const auto apply = [&, keeps_quotient = expression.kind == ExpressionKind::floordiv](const auto& quotient_of) {
     for (std::size_t k = 0; k < results.size(); ++k) {
       const Unsigned value = values[k];
       const Unsigned quotient = quotient_of(value);
-      results[k] = static_cast<Index>(keeps_quotient ? quotient : value - (quotient * multiplier));
+      results[k] = static_cast<Index>(keeps_quotient ? quotient : value - (quotient * divisor));
     }
   };
-  if (std::has_single_bit(divisor)) {
-    const int shift = keeps_quotient ? std::countr_zero(divisor) : 0;
-    const auto mask = static_cast<Index>(keeps_quotient ? ~std::uint64_t{0} : divisor - 1);
-    for (std::size_t k = 0; k < results.size(); ++k) {
-      results[k] = static_cast<Index>(Unsigned(values[k] & mask) >> shift);
-    }
+  if (const auto field = as_bit_field<Unsigned>(expression)) {
+    std::transform(values, values + results.size(), results.begin(), *field);
   } else if constexpr (sizeof(Index) == sizeof(std::uint32_t)) {
     // Multiplying by the rounded-up reciprocal is exact for 32-bit numbers, and much faster than dividing.
     const __uint128_t reciprocal = (~std::uint64_t{0} / divisor) + 1;
@@ -49,7 +64,7 @@ template <class Index>
 const Index* LevelColumn::load(Interval tile, Index* scratch) const {
   const Index* values = first_.load(tile, scratch);
   if (expression_.block > 0) {
-    divide(values, std::span(scratch, tile.size()), expression_.block, expression_.kind == ExpressionKind::floordiv);
+    divide(values, std::span(scratch, tile.size()), expression_);
     return scratch;
   }
   if (expression_.kind != ExpressionKind::difference) return values;
@@ -57,6 +72,20 @@ const Index* LevelColumn::load(Interval tile, Index* scratch) const {
   const Index* subtracted = subtracted_.load(tile, other.data());
   for (std::int64_t k = 0; k < tile.size(); ++k) scratch[k] = values[k] - subtracted[k] - static_cast<Index>(start_);
   return scratch;
+}
+
+template <class Index>
+void LevelColumn::add_to(const Index* sum, std::int64_t weight, Interval tile, Index* result) const {
+  using Unsigned = std::make_unsigned_t<Index>;
+  Tile<Index> scratch;
+  const auto own_field = as_bit_field<Unsigned>(expression_);
+  const Index* values = own_field ? first_.load(tile, scratch.data()) : load(tile, scratch.data());
+  const auto add = [=, field = own_field.value_or(BitField<Unsigned>{}), size = tile.size()](const auto& weigh) {
+    for (std::int64_t k = 0; k < size; ++k) result[k] = static_cast<Index>(sum[k] + weigh(field(values[k])));
+  };
+  const auto factor = static_cast<Unsigned>(weight);
+  if (std::has_single_bit(factor)) add([shift = std::countr_zero(factor)](Unsigned digit) { return digit << shift; });
+  else add([=](Unsigned digit) { return digit * factor; });
 }
 
 void Key::append(const Key& low, std::int64_t radix) {
@@ -70,18 +99,11 @@ const Index* Key::load(Interval tile, Index* scratch) const {
   if (digits_.empty()) return std::fill_n(scratch, size, 0) - size;
   const Index* sum = digits_.back().column.load(tile, scratch);
   for (const Digit& digit : std::span(digits_).first(digits_.size() - 1)) {
-    Tile<Index> other;
-    const Index* digits = digit.column.load(tile, other.data());
-    const auto weight = static_cast<std::make_unsigned_t<Index>>(digit.weight);
-    if (std::has_single_bit(weight)) {
-      for (std::int64_t k = 0; k < size; ++k) scratch[k] = sum[k] + (digits[k] << std::countr_zero(weight));
-    } else {
-      for (std::int64_t k = 0; k < size; ++k) scratch[k] = sum[k] + static_cast<Index>(digits[k] * weight);
-    }
-    sum = scratch;
+    digit.column.add_to(std::exchange(sum, scratch), digit.weight, tile, scratch);
   }
-  if (dropped_bits_ == 0) return sum;
-  for (std::int64_t k = 0, bits = dropped_bits_; k < size; ++k) scratch[k] = sum[k] >> bits;
+  if (dropped_bits_ == 0 && mask_ == -1) return sum;
+  using Unsigned = std::make_unsigned_t<Index>;
+  std::transform(sum, sum + size, scratch, BitField<Unsigned>{dropped_bits_, static_cast<Unsigned>(mask_)});
   return scratch;
 }
 template const std::int32_t* Key::load(Interval, std::int32_t*) const;

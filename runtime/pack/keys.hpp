@@ -19,6 +19,9 @@ class LevelColumn {
   /// As `Indices::load`.
   template <class Index>
   const Index* load(Interval tile, Index* scratch) const;
+  /// Writes `sum[k] + weight * coordinate`, which may wrap. `sum` may be `result`.
+  template <class Index>
+  void add_to(const Index* sum, std::int64_t weight, Interval tile, Index* result) const;
 
  private:
   LevelExpression expression_;
@@ -38,6 +41,8 @@ class Key {
   void append(const Key& low, std::int64_t radix);
   /// Drops that many low bits from the number.
   void coarsen(int bits) { dropped_bits_ = bits; }
+  /// Keeps only that many low bits, so that a number too wide for an `Index` can be computed in one.
+  void truncate(int bits) { mask_ = (std::int64_t{1} << bits) - 1; }
   /// As `Indices::load`.
   template <class Index>
   const Index* load(Interval tile, Index* scratch) const;
@@ -51,6 +56,7 @@ class Key {
 
   std::vector<Digit> digits_;  ///< The last has the weight 1.
   int dropped_bits_ = 0;
+  std::int64_t mask_ = -1;
 };
 
 /// The entries in lexicographic order of several columns of any size; equal ones keep their order.

@@ -4,6 +4,7 @@
 #include "runtime/format/maps.hpp"
 #include "runtime/levels/level.hpp"
 #include "runtime/pack/pack.hpp"
+#include "runtime/pack/transpose.hpp"
 #include "runtime/storage/values.hpp"
 
 namespace tulle {
@@ -49,6 +50,7 @@ Storage repack(const Storage& storage, const Format& format, Duplicates duplicat
   if (is_unbatched(storage.format, ordered)) {
     if (std::optional<Storage> joined = join_batches(storage, ordered)) return std::move(*joined);
   }
+  if (std::optional<Storage> exchanged = exchange_levels(storage, ordered)) return std::move(*exchanged);
   // Distinct entries may overwrite their places, which spares the search for those that are taken.
   if (!allows_duplicates(storage.format)) duplicates = Duplicates::last;
   return pack_checked(storage.shape, unpack(storage), ordered, duplicates, storage.format.implicit_value());

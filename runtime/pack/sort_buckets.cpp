@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "runtime/pack/buckets.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 /// Up to this many keys, comparing every pair in vector registers beats any sort that branches.
 constexpr std::int64_t max_ranked_keys = 96;
-constexpr int digit_bits = 8;
+constexpr int max_digit_bits = 11;
 
 /// A stable sort of one bucket at a time, with scratch space that it keeps.
 template <class KeyType, class Value>
@@ -52,21 +53,24 @@ class BucketSorter {
   void sort_by_digits(std::span<KeyType> keys, Value* values) {
     const auto [least, greatest] = std::ranges::minmax(keys);
     const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(greatest - least)));
+    // A pass visits every digit, so there should be no more digits than keys.
+    const int widest = std::min(static_cast<int>(std::bit_width(keys.size())), max_digit_bits);
+    const int passes = (bits + widest - 1) / widest;
+    const Interval all{0, std::ssize(keys)};
     std::pair from(keys.data(), values);
     std::pair to(keys_.data(), values_.data());
-    for (int shift = 0; shift < bits; shift += digit_bits) {
-      const auto digit = [shift, base = least](KeyType key) {
-        return ((key - base) >> shift) & ((1 << digit_bits) - 1);
+    for (int pass = 0; pass < passes; ++pass) {
+      const int shift = bits * pass / passes;
+      const KeyType radix = KeyType{1} << ((bits * (pass + 1) / passes) - shift);
+      const auto load = [=, base = least](std::int64_t k) {
+        return Move{((from.first[k] - base) >> shift) & (radix - 1), from.first[k], from.second[k].bits};
       };
-      std::array<std::int64_t, 1 << digit_bits> next{};
-      for (std::size_t k = 0; k < keys.size(); ++k) ++next[digit(from.first[k])];
-      std::int64_t total = 0;
-      for (std::int64_t& count : next) total += std::exchange(count, total);
-      for (std::size_t k = 0; k < keys.size(); ++k) {
-        const std::int64_t place = next[digit(from.first[k])]++;
-        to.first[place] = from.first[k];
-        to.second[place] = from.second[k];
-      }
+      std::array<KeyType, 1 << max_digit_bits> next;
+      const auto take_place = [&](auto move) { return move.place = next[move.place]++, move; };
+      std::fill_n(next.begin(), radix, 0);
+      in_batches(all, load, take_place);
+      std::exclusive_scan(next.begin(), next.begin() + radix, next.begin(), KeyType{0});
+      in_batches(all, load, take_place, store_moves(to.first, to.second));
       std::swap(from, to);
     }
     if (from.second == values) return;
@@ -148,6 +152,29 @@ Buckets sort_buckets(Buckets buckets, Combiner combine) {
     });
   });
   return buckets;
+}
+
+void split_buckets(Buckets& buckets, int low_bits, int high_bits, std::int64_t count) {
+  const Groups split = Groups::allocate(count);
+  split.starts()[0] = 0;
+  visit_key(buckets.keys.type(), [&]<class KeyType>(KeyType) {
+    for_each_bucket_range(buckets.groups, [&, low_bits](Interval range) {
+      KeyType* const keys = elements<KeyType>(buckets.keys);
+      for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
+        const auto [begin, end] = buckets.groups[bucket];
+        const std::span ends(split.starts() + 1 + (bucket << high_bits),
+                             split.starts() + 1 + std::min((bucket + 1) << high_bits, count));
+        std::ranges::fill(ends, begin);
+        in_batches(
+            {begin, end}, [=](std::int64_t k) { return std::pair(keys[k] >> low_bits, k + 1); },
+            [=](const auto& entry) { ends[entry.first] = entry.second; });
+        std::inclusive_scan(ends.begin(), ends.end(), ends.begin(), std::ranges::max);
+        std::for_each(keys + begin, keys + end,
+                      [mask = (std::int64_t{1} << low_bits) - 1](KeyType& key) { key &= mask; });
+      }
+    });
+  });
+  buckets.groups = split;
 }
 
 }  // namespace tulle

@@ -23,7 +23,7 @@ struct Interval {
 
 /// How many threads a simple pass over `elements` is worth.
 inline int chunk_count(std::int64_t elements) {
-  constexpr std::int64_t min_elements_per_thread = 1 << 13;
+  constexpr std::int64_t min_elements_per_thread = 1 << 12;
   if (elements < 2 * min_elements_per_thread) return 1;
   return static_cast<int>(std::min<std::int64_t>(elements / min_elements_per_thread, thread_count()));
 }

@@ -23,6 +23,7 @@ T* elements(const Buffer& buffer) {
 }
 
 /// A value of any type of that size. Code that only moves values is instantiated for five sizes, not fifteen types.
+/// Bits that move as reals leave the integer registers to the indices.
 template <class Bits>
 struct [[gnu::may_alias, gnu::packed]] Opaque {
   Bits bits;
@@ -33,8 +34,8 @@ decltype(auto) visit_opaque(Type type, const Visitor& visitor) {
   switch (size_of(type)) {
     case 1: return visitor(Opaque<std::uint8_t>{});
     case 2: return visitor(Opaque<std::uint16_t>{});
-    case 4: return visitor(Opaque<std::uint32_t>{});
-    case 8: return visitor(Opaque<std::uint64_t>{});
+    case 4: return visitor(Opaque<float>{});
+    case 8: return visitor(Opaque<double>{});
     default: return visitor(Opaque<__uint128_t>{});
   }
 }

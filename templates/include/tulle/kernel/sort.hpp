@@ -15,7 +15,8 @@ TULLE_INLINE void insertion_sort(T* items, i64 count) {
 }
 
 /// Sorts distinct non-negative keys by splitting on their bits, so no input is slow.
-inline void sort_keys(i64* keys, i64 count) {
+template <Integer T>
+void sort_keys(T* keys, i64 count) {
   constexpr i64 small = 24;
   while (count > small) {
     u64 differing = 0;
@@ -23,7 +24,7 @@ inline void sort_keys(i64* keys, i64 count) {
     const int bit = 63 - __builtin_clzll(differing);
     i64 low = 0;
     for (i64 index = 0; index < count; ++index) {
-      const i64 key = keys[index];
+      const T key = keys[index];
       keys[index] = keys[low];
       keys[low] = key;
       low += ~key >> bit & 1;

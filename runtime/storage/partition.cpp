@@ -1,4 +1,4 @@
-#include "runtime/execute/partition.hpp"
+#include "runtime/storage/partition.hpp"
 
 #include <algorithm>
 #include <ranges>

@@ -1,0 +1,45 @@
+// Loops that store to computed places. A load may have to wait until the place of every earlier store is known, and on
+// many virtual machines always does. So these loops make a few iterations' loads, and only then their stores.
+#pragma once
+
+#include <cstdint>
+#include <tuple>
+
+#include "runtime/support/chunks.hpp"
+
+namespace tulle {
+
+template <class Stage, class... Rest>
+[[gnu::always_inline]] inline auto through_stages(const Stage& stage, const Rest&... rest) {
+  return [&](const auto&... items) __attribute__((always_inline)) {
+    if constexpr (sizeof...(Rest) == 0) (stage(items), ...);
+    else std::apply(through_stages(rest...), std::tuple<decltype(stage(items))...>{stage(items)...});
+  };
+}
+
+/// Passes each k through the stages, each of which takes what the one before it gave, and sees the items in order.
+template <class... Stages>
+[[gnu::always_inline]] inline void in_batches(Interval range, Stages... stages) {
+  std::int64_t k = range.begin;
+  for (; k + 4 <= range.end; k += 4) through_stages(stages...)(k, k + 1, k + 2, k + 3);
+  for (; k < range.end; ++k) through_stages(stages...)(k);
+}
+
+/// An entry on its way to a place. It holds an opaque value's bits, which unlike the value can stay in a register.
+template <class Index, class Bits>
+struct Move {
+  Index place;
+  Index key;
+  Bits bits;
+};
+
+/// A last stage.
+template <class Index, class Value>
+auto store_moves(Index* keys, Value* values) {
+  return [=](const auto& move) {
+    keys[move.place] = move.key;
+    values[move.place].bits = move.bits;
+  };
+}
+
+}  // namespace tulle
