@@ -32,14 +32,6 @@ bool wraps(Op op, Type type) {
   return is_integer(type) && notation::describe(op).family == notation::Family::arithmetic;
 }
 
-bool any_expression(const ir::Block& block, const std::function<bool(const Expr&)>& holds) {
-  bool found = false;
-  ir::for_each_stmt(block, [&](const Stmt& stmt) {
-    for (const Expr& expr : {stmt.target, stmt.value, stmt.end}) found = found || ir::any_part(expr, holds);
-  });
-  return found;
-}
-
 bool uses_builtin(const ir::Block& block, std::string_view name) {
   return any_expression(block,
                         [&](const Expr& part) { return part->kind == Kind::builtin && part->name.starts_with(name); });
@@ -106,7 +98,7 @@ class Printer {
   }
 
   void statement(const Stmt& stmt) {
-    const std::string value = stmt.kind == Stmt::Kind::assign ? "" : print(stmt.value);
+    const std::string value = stmt.kind == Stmt::Kind::assign || !stmt.value ? "" : print(stmt.value);
     switch (stmt.kind) {
       case Stmt::Kind::declare: {
         const std::string plain =
@@ -118,24 +110,37 @@ class Printer {
       case Stmt::Kind::evaluate: return line(value + ";");
       case Stmt::Kind::repeat: return nested(stmt, [&] { return fmt::format("while ({})", value); });
       case Stmt::Kind::branch: return nested(stmt, [&] { return fmt::format("if ({})", value); });
+      case Stmt::Kind::choice:
+        for (const Stmt& branch : stmt.body) {
+          nested(branch, [&] {
+            return fmt::format("{}if ({})", &branch == stmt.body.data() ? "" : "else ", print(branch.value));
+          });
+        }
+        return;
       case Stmt::Kind::count:
         if (stmt.schedule.unroll > 1) text_ += fmt::format("#pragma GCC unroll {}\n", stmt.schedule.unroll);
+        else if (stmt.schedule.is_short) line("TULLE_SHORT_LOOP");
         return nested(stmt, [&] {
           return fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", declare(stmt.target), value, print(stmt.end));
         });
-      case Stmt::Kind::callback: return nested(stmt, [&] { return callback_header(stmt, value); }, "});");
+      case Stmt::Kind::callback: {
+        const std::string call = value.substr(0, value.size() - 1) + (value.ends_with("()") ? "" : ", ");
+        return nested(stmt, [&] { return call + lambda_header(stmt); }, "});");
+      }
+      case Stmt::Kind::closure: {
+        const std::string name = declare(stmt.target);
+        return nested(stmt, [&] { return fmt::format("const auto {} = {}", name, lambda_header(stmt)); }, "};");
+      }
     }
   }
 
-  std::string callback_header(const Stmt& stmt, std::string call) {
-    call.pop_back();
+  std::string lambda_header(const Stmt& stmt) {
     std::vector<std::string> parameters;
     for (const Expr& parameter : stmt.parameters) {
-      const bool is_used = any_expression(stmt.body, [&](const Expr& part) { return part.node() == parameter.node(); });
       const std::string_view type = parameters.empty() ? "i64" : (parameter->is_mutable ? "auto&" : "auto");
-      parameters.push_back(fmt::format("{}{}", type, is_used ? " " + declare(parameter) : ""));
+      parameters.push_back(fmt::format("{}{}", type, mentions(stmt.body, parameter) ? " " + declare(parameter) : ""));
     }
-    return fmt::format("{}{}[&]({}) TULLE_LAMBDA", call, call.ends_with('(') ? "" : ", ", fmt::join(parameters, ", "));
+    return fmt::format("[&]({}) TULLE_LAMBDA", fmt::join(parameters, ", "));
   }
 
   template <class Header>
@@ -183,7 +188,13 @@ std::string print_includes(std::string_view definitions) {
   // Each header costs compile time, so a kernel gets only those that it uses.
   constexpr auto needs = std::to_array<Need>({{"", "arithmetic"},
                                               {"sum_interleaved<", "interleave"},
+                                              {"lane_sums", "lane_sums"},
+                                              {"TULLE_SHORT_LOOP", "loops"},
+                                              {"paint(", "loops"},
+                                              {"repeated<", "loops"},
                                               {"search(", "search"},
+                                              {"run_end(", "search"},
+                                              {"FiberBits(", "search"},
                                               {"seek(", "search"},
                                               {"FiberTable(", "search"},
                                               {"skipped(", "skipped"},

@@ -142,4 +142,8 @@ Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& change) {
   return Expr(std::move(copy));
 }
 
+Expr replaced(const Expr& expr, const Expr& variable, const Expr& value) {
+  return rewrite(expr, [&](const Expr& part) { return part.node() == variable.node() ? value : Expr(); });
+}
+
 }  // namespace tulle::ir

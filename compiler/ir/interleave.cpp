@@ -1,11 +1,16 @@
 #include "compiler/ir/interleave.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 namespace tulle::ir {
 namespace {
+
+bool declares(const Block& body, const Expr& variable) {
+  bool found = false;
+  for_each_stmt(body,
+                [&](const Stmt& stmt) { found |= stmt.kind == Stmt::Kind::declare && same(stmt.target, variable); });
+  return found;
+}
 
 /// Null unless there is exactly one.
 Expr sole_total(const Block& body) {
@@ -15,17 +20,17 @@ Expr sole_total(const Block& body) {
         stmt.kind == Stmt::Kind::assign && stmt.op == Op::add && stmt.target->kind == ExprNode::Kind::variable;
     if (adds && is_real(stmt.target->type)) totals.push_back(stmt.target);
   });
-  const auto is_local = [&](const Stmt& stmt) {
-    return stmt.kind == Stmt::Kind::declare && same(stmt.target, totals[0]);
-  };
-  return totals.size() == 1 && std::ranges::none_of(body, is_local) ? totals[0] : Expr();
+  return totals.size() == 1 && !declares(body, totals[0]) ? totals[0] : Expr();
 }
 
-void retarget(Block& block, const Expr& from, const Expr& to) {
-  for (Stmt& stmt : block) {
-    if (stmt.target.node() == from.node()) stmt.target = to;
-    retarget(stmt.body, from, to);
-  }
+/// Whether the body can run for a trip that is not the loop's, if what it adds to `total` is dropped.
+bool only_adds_to(const Block& body, const Expr& total) {
+  bool has_other_effects = any_expression(body, [](const Expr& part) { return part->kind == ExprNode::Kind::builtin; });
+  for_each_stmt(body, [&](const Stmt& stmt) {
+    const bool is_own = stmt.kind == Stmt::Kind::assign && (same(stmt.target, total) || declares(body, stmt.target));
+    has_other_effects |= stmt.body.empty() && stmt.kind != Stmt::Kind::declare && !is_own;
+  });
+  return !has_other_effects;
 }
 
 }  // namespace
@@ -36,10 +41,11 @@ Block interleave(Block block) {
     const Expr total = stmt.schedule.interleave > 1 ? sole_total(stmt.body) : Expr();
     if (!total) continue;
     const Expr own = variable("total", total->type, true);
-    retarget(stmt.body, total, own);
+    const bool looks_back = stmt.schedule.may_look_back && only_adds_to(stmt.body, total);
+    replace(stmt.body, total, own);
     stmt = {.kind = Stmt::Kind::callback,
-            .value = call(fmt::format("sum_interleaved<{}>", stmt.schedule.interleave), total->type,
-                          {stmt.value, stmt.end, total}),
+            .value = call(fmt::format("sum_interleaved<{}{}>", stmt.schedule.interleave, looks_back ? ", true" : ""),
+                          total->type, {stmt.value, stmt.end, total}),
             .parameters = {stmt.target, own},
             .body = std::move(stmt.body)};
   }

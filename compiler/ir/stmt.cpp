@@ -1,6 +1,9 @@
 #include "compiler/ir/stmt.hpp"
 
+#include <algorithm>
 #include <utility>
+
+#include <fmt/core.h>
 
 namespace tulle::ir {
 namespace {
@@ -13,10 +16,28 @@ bool is_fixed_name(const Expr& value) {
 
 }  // namespace
 
-void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit) {
+void for_each_stmt(std::span<const Stmt> block, const std::function<void(const Stmt&)>& visit) {
   for (const Stmt& stmt : block) {
     visit(stmt);
     for_each_stmt(stmt.body, visit);
+  }
+}
+
+bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds) {
+  return std::ranges::any_of(block, [&](const Stmt& stmt) {
+    return any_part(stmt.target, holds) || any_part(stmt.value, holds) || any_part(stmt.end, holds) ||
+           any_expression(stmt.body, holds);
+  });
+}
+
+bool mentions(std::span<const Stmt> block, const Expr& variable) {
+  return any_expression(block, [&](const Expr& part) { return part.node() == variable.node(); });
+}
+
+void replace(Block& block, const Expr& variable, const Expr& value) {
+  for (Stmt& stmt : block) {
+    for (Expr* expr : {&stmt.target, &stmt.value, &stmt.end}) *expr = replaced(*expr, variable, value);
+    replace(stmt.body, variable, value);
   }
 }
 
@@ -35,6 +56,11 @@ Expr Builder::let_index(std::string name, const Expr& value) {
 
 Expr Builder::var(std::string name, const Expr& initial) {
   return declare(variable(std::move(name), initial->type, true), initial);
+}
+
+Expr Builder::array(std::string name, std::int64_t size, const Expr& initial) {
+  return declare(variable(std::move(name), initial->type, true),
+                 call(fmt::format("repeated<{}>", size), initial->type, {initial}), "auto");
 }
 
 Expr Builder::object(std::string name, std::string type_name, const Expr& initial) {
@@ -71,6 +97,8 @@ void Builder::branch(const Expr& condition, const Body& body) {
   if (condition.is_true()) body();
   else if (!condition.is_false()) nest({.kind = Kind::branch, .value = condition}, body);
 }
+
+void Builder::choose(const Body& branches) { nest({.kind = Kind::choice}, branches); }
 
 void Builder::callback(const Expr& call, Exprs parameters, const Body& body) {
   nest({.kind = Kind::callback, .value = call, .parameters = std::move(parameters)}, body);

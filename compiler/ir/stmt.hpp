@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,9 @@ struct Tiling {
   int width = 0;
   int tail = 0;
   int extent = 0;  ///< If not 0, the loop runs from 0 to this.
+  /// If not 0, the loop is over groups of `m` coordinates, and the lanes are the `n` trips of the loop inside each.
+  int n = 0;
+  int m = 0;
 };
 
 /// How a counted loop should run.
@@ -23,6 +27,9 @@ struct Schedule {
   std::optional<Tiling> tiling;
   int unroll = 1;
   int interleave = 1;
+  bool is_short = false;
+  bool may_look_back = false;     ///< The body can be evaluated for any counter from 0 on.
+  bool shares_lane_sums = false;  ///< Between a few trips; see lane_sums.hpp.
 };
 
 struct Stmt;
@@ -36,7 +43,9 @@ struct Stmt {
     count,     ///< `body` for each `target` in [value, end).
     repeat,    ///< `body` while `value` holds.
     branch,    ///< `body` if `value` holds.
+    choice,    ///< `body`, which holds only branches, whose conditions exclude each other.
     callback,  ///< The call in `value`, with `body` as a last argument that takes `parameters`.
+    closure,   ///< `target` names `body`, as a function that takes `parameters`.
   };
 
   Kind kind = Kind::evaluate;
@@ -59,7 +68,12 @@ struct Function {
 };
 
 /// Visits each statement before those inside it.
-void for_each_stmt(const Block& block, const std::function<void(const Stmt&)>& visit);
+void for_each_stmt(std::span<const Stmt> block, const std::function<void(const Stmt&)>& visit);
+
+/// Whether any part of any expression in the block, or in those inside it, is such.
+bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds);
+bool mentions(std::span<const Stmt> block, const Expr& variable);
+void replace(Block& block, const Expr& variable, const Expr& value);
 
 /// Writes statements in order. A generator that uses it nests the way its output does.
 class Builder {
@@ -71,6 +85,7 @@ class Builder {
   /// The same for a position or coordinate, which is widened to 64 bits.
   Expr let_index(std::string name, const Expr& value);
   Expr var(std::string name, const Expr& initial);
+  Expr array(std::string name, std::int64_t size, const Expr& initial);
   /// Of a type that the IR knows only by name.
   Expr object(std::string name, std::string type_name, const Expr& initial);
 
@@ -82,6 +97,7 @@ class Builder {
              const Schedule& schedule = {});
   void repeat(const Expr& condition, const Body& body);
   void branch(const Expr& condition, const Body& body);
+  void choose(const Body& branches);
   void callback(const Expr& call, Exprs parameters, const Body& body);
 
   Block finish() && { return std::move(block_); }

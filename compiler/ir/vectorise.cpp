@@ -16,28 +16,56 @@ std::string_view combiner_name(Op op) {
 
 class TiledLoop {
  public:
-  explicit TiledLoop(Stmt loop)
-      : loop_(std::move(loop)), type_(loop_.schedule.tiling->type), varying_{loop_.target.node()} {
-    for (std::size_t known = 0; std::exchange(known, varying_.size()) != varying_.size();) {
-      for_each_stmt(loop_.body, [&](const Stmt& stmt) { classify(stmt); });
-    }
-  }
+  explicit TiledLoop(Stmt loop) : loop_(std::move(loop)), tiling_(*loop_.schedule.tiling), type_(tiling_.type) {}
 
   Stmt rewritten() && {
     bool uses_tiles = false;
     for_each_stmt(loop_.body, [&](const Stmt& stmt) { uses_tiles |= has_lane_type(stmt); });
     if (!uses_tiles) return std::move(loop_);
+    if (tiling_.n > 0) count_entries_of_groups();
+    varying_ = {loop_.target.node()};
+    for (std::size_t known = 0; std::exchange(known, varying_.size()) != varying_.size();) {
+      for_each_stmt(loop_.body, [&](const Stmt& stmt) { classify(stmt); });
+    }
     widen(loop_.body);
-    const auto [type, width, tail, extent] = *loop_.schedule.tiling;
-    const std::string name = fmt::format("for_{}tiles<{}, {}, {}>", extent > 0 ? "exact_" : "", to_string(type), width,
-                                         extent > 0 ? extent : tail);
+    const int extent = tiling_.extent;
+    const std::string name = fmt::format("for_{}tiles<{}, {}, {}>", extent > 0 ? "exact_" : "", to_string(type_),
+                                         tiling_.width, extent > 0 ? extent : tiling_.tail);
     return {.kind = Stmt::Kind::callback,
-            .value = call(name, type, extent > 0 ? Exprs{} : Exprs{loop_.value, loop_.end}),
+            .value = call(name, type_, extent > 0 ? Exprs{} : Exprs{loop_.value, loop_.end}),
             .parameters = {loop_.target, lanes_},
             .body = std::move(loop_.body)};
   }
 
  private:
+  /// The body is left to describe the first entry of the tile's first group.
+  void count_entries_of_groups() {
+    const Expr entry = variable("entry", i64);
+    Block body = {{.kind = Stmt::Kind::declare, .target = loop_.target, .value = entry / tiling_.n}};
+    for (Stmt& stmt : loop_.body) {
+      if (stmt.kind != Stmt::Kind::count) {
+        body.push_back(std::move(stmt));
+        continue;
+      }
+      body.push_back({.kind = Stmt::Kind::declare, .target = stmt.target, .value = stmt.value});
+      for (Stmt& inner : stmt.body) body.push_back(without_offset(std::move(inner)));
+    }
+    loop_ = {.target = entry, .value = loop_.value * tiling_.n, .end = loop_.end * tiling_.n, .body = std::move(body)};
+  }
+
+  /// Each lane has its own offset in its group, so coordinates stand for the start of the group.
+  Stmt without_offset(Stmt stmt) {
+    if (stmt.kind != Stmt::Kind::declare || stmt.target->type != i64) return stmt;
+    const bool is_offset = stmt.value->kind == ExprNode::Kind::element;
+    if (is_offset || is_picked(stmt.value)) picked_.insert(stmt.target.node());
+    if (is_offset) offsets_ = address_of(std::exchange(stmt.value, 0));
+    return stmt;
+  }
+
+  bool is_picked(const Expr& expr) const {
+    return any_part(expr, [&](const Expr& part) { return picked_.contains(part.node()); });
+  }
+
   bool has_lane_type(const Stmt& stmt) const { return stmt.target.node() != nullptr && stmt.target->type == type_; }
 
   bool varies(const Expr& expr) const {
@@ -51,8 +79,10 @@ class TiledLoop {
 
   Expr with_tile_loads(const Expr& expr) const {
     return rewrite(expr, [&](const Expr& part) {
-      const bool is_load = part->kind == ExprNode::Kind::element && varies(part);
-      return is_load ? method(lanes_, "load", type_, {address_of(part)}) : Expr();
+      if (part->kind != ExprNode::Kind::element || !varies(part)) return Expr();
+      if (!is_picked(part)) return method(lanes_, "load", type_, {address_of(part)});
+      return method(lanes_, fmt::format("template pick<{}, {}>", tiling_.n, tiling_.m), type_,
+                    {address_of(part), offsets_});
     });
   }
 
@@ -79,10 +109,13 @@ class TiledLoop {
   }
 
   Stmt loop_;
+  Tiling tiling_;
   Type type_;
   Expr lanes_ = variable("lanes", type_);
   std::unordered_set<const ExprNode*> varying_;
   std::unordered_set<const ExprNode*> local_;
+  std::unordered_set<const ExprNode*> picked_;  ///< The coordinates that depend on an offset.
+  Expr offsets_;
 };
 
 }  // namespace

@@ -41,7 +41,7 @@ class AppendingWriter final : public Writer {
   }
 
   bool prepare(const LoopSite& site) override {
-    if (nest_.digest) mark_fiber(site);
+    if (site.loop.digest) mark_fiber(site);
     if (!counting_ || !nest_.counts_an_upper_bound) return true;
     code_.increment(count_of(last_), trip_bound(site, output_));
     return false;
@@ -50,7 +50,7 @@ class AppendingWriter final : public Writer {
   void write(const Scope& scope, const Expr& value) override {
     if (nest_.write == Write::workspace) {
       const Expr coordinate = scope.coordinate(result_.variables[last_]);
-      if (!nest_.digest) code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate}));
+      if (!nest_.loops.back().digest) code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate}));
       if (!counting_) code_.assign(workspace_[coordinate], value, nest_.accumulator);
     } else if (last_ + 1 == result_.level_count()) {
       append_entry(scope, value);
@@ -126,13 +126,8 @@ class AppendingWriter final : public Writer {
   }
 
   void mark_fiber(const LoopSite& site) {
-    const plan::Operand& digest = *nest_.digest;
-    const plan::Visit& driver = *std::ranges::find(site.loop.visits, plan::Visit::How::drives, &plan::Visit::how);
-    const Expr parent = site.scope.cursor(*driver.access).run.begin;
-    const Expr positions = arguments_.positions(digest, 1);
-    code_.count("word", positions[parent], code_.let_index("words_end", positions[parent + 1]), [&](const Expr& at) {
-      const Expr marks = ir::call("Marks", i64, {arguments_.coordinates(digest, 1)[at], arguments_.values(digest)[at]});
-      code_.evaluate(ir::method(workspace_, "mark", i64, {marks}));
+    for_each_word(site, output_, [&](const Expr& word, const Expr& bits) {
+      code_.evaluate(ir::method(workspace_, "mark", i64, {ir::call("Marks", i64, {word, bits})}));
     });
   }
 

@@ -1,10 +1,10 @@
 #include "compiler/lower/iteration.hpp"
 
 #include <algorithm>
-
-#include <fmt/core.h>
+#include <numeric>
 
 #include "compiler/lower/values.hpp"
+#include "compiler/lower/walker.hpp"
 
 namespace tulle::lower {
 namespace {
@@ -12,86 +12,6 @@ namespace {
 using ir::Expr;
 using plan::Variable;
 using How = plan::Visit::How;
-
-std::string name_of(const Variable& variable) {
-  if (variable.is_whole()) return variable.index.name;
-  return variable.index.name + (variable.part == Variable::Part::floordiv ? "_block" : "_offset");
-}
-
-/// One fiber of a sparse level, and a position in it.
-class Walker {
- public:
-  Walker(const plan::Visit& visit, const Scope& scope, Output& output)
-      : visit_(visit), code_(output.code), level_(make_level(output.arguments, *visit.access->operand, visit.level)) {
-    const Cursor& parent = scope.cursor(*visit.access);
-    const Expr has_parent = scope.given_facts(parent.present);
-    parent_ = parent.run;
-    const Range children = level_->children(parent_);
-    fiber_ = {code_.let_index(name("begin"), ir::select(has_parent, children.begin, 0)),
-              code_.let_index(name("end"), ir::select(has_parent, children.end, 0))};
-  }
-
-  std::string name(std::string_view role) const {
-    return fmt::format("{}_{}_{}", visit_.access->operand->name, name_of(visit_.access->variables[visit_.level]), role);
-  }
-  const plan::Access& access() const { return *visit_.access; }
-  How how() const { return visit_.how; }
-  bool is_unique() const { return !visit_.finds_runs(); }
-  const Range& fiber() const { return fiber_; }
-  Expr coordinate(const Expr& at) const { return level_->coordinate(fiber_, at); }
-
-  Entry entry(const Expr& at) const { return level_->entry(parent_, fiber_, at); }
-
-  /// The positions whose coordinates lie in `chunk`; for a scanned operand, those that lie in it themselves.
-  Range within(const std::optional<Range>& chunk) const {
-    if (!chunk) return fiber_;
-    if (access().is_scanned) {
-      return {code_.let_index(name("first"), ir::apply(ir::Op::max, {fiber_.begin, chunk->begin})),
-              code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
-    }
-    return {code_.let_index(name("first"), level_->search(fiber_, chunk->begin)),
-            code_.let_index(name("last"), level_->search(fiber_, chunk->end))};
-  }
-
-  /// Sets up what probing needs, before the loop.
-  void prepare_to_probe(Output& output) {
-    if (how() == How::follows) state_ = code_.var(name("at"), fiber_.begin);
-    if (how() != How::looks_up) return;
-    const Expr size = output.arguments.size(access().variables[visit_.level]);
-    state_ = output.prologue.object(
-        name("table"), "auto",
-        ir::call("FiberTable", i64, {task(), output.scratch_blocks++, size, level_->coordinates()}));
-    code_.evaluate(ir::method(state_, "cover", i64, {fiber_.begin, fiber_.end}));
-  }
-
-  void probe(const Expr& target, Scope& scope) const {
-    if (how() == How::looks_up) {
-      const Expr rank = code_.let(name("rank"), ir::method(state_, "rank", i64, {target}));
-      arrive(fiber_.begin + rank - 1, target, code_.let(name("found"), ir::less(0, rank)), scope);
-      return;
-    }
-    if (how() == How::follows) code_.assign(state_, level_->seek(fiber_, state_, target));
-    const Expr at = how() == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target));
-    arrive(at, target, code_.let(name("found"), ir::less(at, fiber_.end) && ir::equal(coordinate(at), target)), scope);
-  }
-
-  /// Moves the access's cursor down to `at`, and gives the end of the run of equal coordinates there.
-  Expr arrive(const Expr& at, const Expr& target, const Expr& present, Scope& scope) const {
-    const Expr end = is_unique() ? at + 1 : code_.let(name("next"), level_->seek(fiber_, at, target + 1));
-    Cursor& cursor = scope.cursor(access());
-    cursor = {visit_.level + 1, {at, end}, present, std::move(cursor.sparse_positions)};
-    cursor.sparse_positions[visit_.level] = at;
-    return end;
-  }
-
- private:
-  const plan::Visit& visit_;
-  ir::Builder& code_;
-  std::shared_ptr<const Level> level_;
-  Range parent_;
-  Range fiber_;
-  Expr state_;  ///< A follower's position, or a table.
-};
 
 class LoopEmitter {
  public:
@@ -107,18 +27,18 @@ class LoopEmitter {
         range_(chunk.value_or(Range{0, output.arguments.size(variable_)})) {
     for (const plan::Visit& visit : loop.visits) {
       if (visit.how == How::drives) drivers_.emplace_back(visit, scope, output);
-      else if (visit.how != How::locates) probed_.emplace_back(visit, scope, output).prepare_to_probe(output);
+      else if (visit.how != How::locates) probed_.emplace_back(visit, scope, output).prepare_to_probe();
     }
   }
 
   void emit(const plan::Term& term, bool is_innermost) {
     if (drivers_.empty()) return count(term.type);
     Scope undriven = scope_;
-    for (const Walker& driver : drivers_) undriven.cursor(driver.access()).present = ir::constant(false);
+    for (const Walker& driver : drivers_) undriven.cursor(*driver.access()).present = ir::constant(false);
     const Expr is_full =
         code_.let(name_of(variable_) + "_is_full", presence(*term.support, undriven, output_.arguments));
     const bool is_plain = is_full.is_false() && std::ranges::all_of(drivers_, &Walker::is_unique);
-    if (is_plain && drivers_.size() == 1) walk(drivers_[0], drivers_[0].within(chunk_), scope_);
+    if (is_plain && drivers_.size() == 1) walk(drivers_[0], drivers_[0].within(chunk_), scope_, schedule());
     else if (is_plain && drivers_.size() == 2 && is_innermost) merge_pair(undriven);
     else merge(is_full);
   }
@@ -136,43 +56,55 @@ class LoopEmitter {
  private:
   bool is_offset() const { return variable_.part == Variable::Part::mod; }
   bool may_leave_shape() const { return is_offset() && !loop_.fills_block; }
-  Expr block_start() const {
-    return scope_.coordinate({variable_.index, Variable::Part::floordiv, variable_.block}) * variable_.block;
-  }
+  Expr block_start() const { return scope_.block_start(variable_); }
   Expr extent() const { return output_.arguments.extent(variable_.index); }
+
+  ir::Schedule schedule() const {
+    return {.unroll = loop_.unroll,
+            .interleave = loop_.interleave,
+            .is_short = loop_.is_short,
+            .may_look_back = drivers_.empty() || drivers_[0].level().may_look_back(),
+            .shares_lane_sums = loop_.shares_lane_sums};
+  }
 
   void count(Type type) {
     const Expr end = may_leave_shape()
                          ? code_.let(name_of(variable_) + "_end", ir::min(range_.end, extent() - block_start()))
                          : range_.end;
-    ir::Schedule schedule{.unroll = loop_.unroll, .interleave = loop_.interleave};
-    if (const auto& tile = loop_.tile) schedule.tiling = {type, tile->width, tile->tail, tile->extent};
-    code_.count(
-        name_of(variable_), range_.begin, end, [&](const Expr& coordinate) { enter(coordinate, scope_); }, schedule);
+    ir::Schedule own = schedule();
+    if (const auto& tile = loop_.tile) {
+      own.tiling = {type, tile->width, tile->tail, tile->extent, tile->n, static_cast<int>(variable_.block)};
+    }
+    code_.count(name_of(variable_), range_.begin, end, [&](const Expr& coordinate) { enter(coordinate, scope_); }, own);
   }
 
-  void walk(const Walker& driver, const Range& positions, const Scope& outer) {
+  void walk(const Walker& driver, const Range& positions, const Scope& outer, const ir::Schedule& schedule) {
     const auto body = [&](const Expr& at) {
       Scope scope = outer;
       const Entry entry = driver.entry(at);
       code_.branch(entry.is_stored, [&] {
         const Expr coordinate = code_.let_index(name_of(variable_), entry.coordinate);
-        driver.arrive(entry.position, coordinate, ir::constant(true), scope);
+        driver.arrive(entry.position, ir::constant(true), scope);
         enter(coordinate, std::move(scope));
       });
     };
-    code_.count(driver.name("at"), positions.begin, positions.end, body,
-                {.unroll = loop_.unroll, .interleave = loop_.interleave});
+    code_.count(driver.name("at"), positions.begin, positions.end, body, schedule);
   }
 
-  /// A body for each case of two drivers. Branches that are predicted beat flags, which each step must wait for.
-  void merge_pair(Scope undriven) {
+  /// For each driver, a variable position and the end that it moves towards.
+  std::vector<Range> start_drivers() {
     std::vector<Range> rests;
     for (const Walker& driver : drivers_) {
       const Range positions = driver.within(chunk_);
       rests.push_back({code_.var(driver.name("at"), positions.begin), positions.end});
-      driver.arrive(0, 0, ir::constant(false), undriven);
     }
+    return rests;
+  }
+
+  /// A body for each case of two drivers.
+  void merge_pair(Scope undriven) {
+    const std::vector<Range> rests = start_drivers();
+    for (const Walker& driver : drivers_) driver.arrive(0, ir::constant(false), undriven);
     code_.repeat(ir::less(rests[0].begin, rests[0].end) && ir::less(rests[1].begin, rests[1].end), [&] {
       const auto head = [&](int side) {
         return code_.let_index(drivers_[side].name("head"), drivers_[side].coordinate(rests[side].begin));
@@ -181,59 +113,64 @@ class LoopEmitter {
       const auto step = [&](const Expr& condition, std::initializer_list<int> sides) {
         code_.branch(condition, [&] {
           Scope scope = undriven;
-          for (const int side : sides) drivers_[side].arrive(rests[side].begin, heads[side], ir::constant(true), scope);
+          for (const int side : sides) drivers_[side].arrive(rests[side].begin, ir::constant(true), scope);
           enter(heads[*sides.begin()], std::move(scope));
           for (const int side : sides) code_.increment(rests[side].begin, 1);
         });
       };
-      step(ir::equal(heads[0], heads[1]), {0, 1});
-      step(ir::less(heads[0], heads[1]), {0});
-      step(ir::less(heads[1], heads[0]), {1});
+      code_.choose([&] {
+        step(ir::equal(heads[0], heads[1]), {0, 1});
+        step(ir::less(heads[0], heads[1]), {0});
+        step(ir::less(heads[1], heads[0]), {1});
+      });
     });
-    for (const int side : {0, 1}) walk(drivers_[side], rests[side], undriven);
+    for (const int side : {0, 1}) walk(drivers_[side], rests[side], undriven, {.is_short = true});
   }
 
   /// One body serves every subset of the drivers: each has a flag that says whether it is present.
   void merge(const Expr& is_full) {
-    const Expr next = code_.var(name_of(variable_) + "_next", range_.begin);
-    Expr remains = is_full && ir::less(next, range_.end);
-    std::vector<Range> rests;
-    for (const Walker& driver : drivers_) {
-      const Range positions = driver.within(chunk_);
-      rests.push_back({code_.var(driver.name("at"), positions.begin), positions.end});
-      remains = remains || ir::less(rests.back().begin, positions.end);
+    const std::vector<Range> rests = start_drivers();
+    ir::Exprs heads;
+    for (std::size_t number = 0; number < drivers_.size(); ++number) {
+      heads.push_back(code_.var(drivers_[number].name("head"), head_of(drivers_[number], rests[number])));
     }
-    code_.repeat(remains, [&] { merge_step(is_full, next, rests); });
+    const Expr least = std::accumulate(heads.begin() + 1, heads.end(), heads[0], ir::min);
+    const Expr next = code_.var(name_of(variable_) + "_next", ir::select(is_full, range_.begin, least));
+    code_.repeat(ir::less(next, range_.end), [&] {
+      const Expr coordinate = code_.let_index(name_of(variable_), next);
+      Scope scope = scope_;
+      Expr any_present = is_full;
+      for (std::size_t number = 0; number < drivers_.size(); ++number) {
+        const bool is_alone = drivers_.size() == 1 && is_full.is_false();
+        const Expr present =
+            code_.let(drivers_[number].name("found"), ir::equal(is_alone ? coordinate : heads[number], coordinate));
+        take(drivers_[number], rests[number], heads[number], present, scope);
+        any_present = any_present || present;
+      }
+      scope.assume(any_present);
+      enter(coordinate, std::move(scope));
+      code_.assign(next, ir::select(is_full, coordinate + 1, least));
+    });
   }
 
-  void merge_step(const Expr& is_full, const Expr& next, const std::vector<Range>& rests) {
-    const bool is_alone = drivers_.size() == 1 && is_full.is_false();
-    ir::Exprs heads;
-    Expr least = is_full.is_false() ? Expr() : ir::select(is_full, next, range_.end);
-    for (std::size_t number = 0; number < drivers_.size(); ++number) {
-      const auto& [at, end] = rests[number];
-      const Expr has_more = is_alone ? ir::constant(true) : ir::less(at, end);
-      const std::string name = is_alone ? name_of(variable_) : drivers_[number].name("head");
-      heads.push_back(code_.let_index(name, ir::select(has_more, drivers_[number].coordinate(at), range_.end)));
-      least = least ? ir::min(least, heads.back()) : heads.back();
-    }
-    const Expr coordinate = code_.let_index(name_of(variable_), least);
-    Scope scope = scope_;
-    Expr any_present = is_full;
-    ir::Exprs successors;
-    for (std::size_t number = 0; number < drivers_.size(); ++number) {
-      const Walker& driver = drivers_[number];
-      const Expr present = code_.let(driver.name("found"), ir::equal(heads[number], coordinate));
-      const Expr run_end = driver.arrive(rests[number].begin, coordinate, present, scope);
-      successors.push_back(driver.is_unique() ? rests[number].begin + ir::cast(present, i64) : run_end);
-      any_present = any_present || present;
-    }
-    scope.assume(any_present);
-    enter(coordinate, std::move(scope));
-    for (std::size_t number = 0; number < drivers_.size(); ++number) {
-      code_.assign(rests[number].begin, successors[number]);
-    }
-    code_.assign(next, coordinate + 1);
+  Expr head_of(const Walker& driver, const Range& rest) const {
+    return ir::select(ir::less(rest.begin, rest.end), ir::cast(driver.coordinate(rest.begin), i64), range_.end);
+  }
+
+  /// Reads a driver's entry and moves past it, under one branch. Predicting that beats waiting for a flag.
+  void take(const Walker& driver, const Range& rest, const Expr& head, const Expr& present, Scope& scope) {
+    const Expr run_end = driver.arrive(code_.let_index(driver.name("here"), rest.begin), present, scope);
+    const plan::TermPtr read = plan::make_read(driver.access());
+    const bool has_value = scope.cursor(*read->access).level == read->access->level_count();
+    const Expr value = has_value ? code_.var(driver.name("value"), ir::constant(read->fill)) : Expr();
+    code_.branch(present, [&] {
+      Scope inside = scope;
+      inside.assume(present);
+      if (value) code_.assign(value, value_of(*read, inside, output_.arguments));
+      code_.assign(rest.begin, run_end);
+      code_.assign(head, head_of(driver, rest));
+    });
+    scope.cursor(*read->access).value = value;
   }
 
   void enter(const Expr& coordinate, Scope scope) {
@@ -278,6 +215,8 @@ class LoopEmitter {
 
 }  // namespace
 
+Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
+
 void emit_loop(const LoopSite& site, const plan::Term& term, Output& output, const InScope& body) {
   LoopEmitter(site.loop, site.chunk, site.scope, output, body).emit(term, site.is_innermost);
 }
@@ -286,6 +225,26 @@ ir::Expr trip_bound(const LoopSite& site, Output& output) {
   plan::Loop driven = site.loop;
   std::erase_if(driven.visits, [](const plan::Visit& visit) { return visit.how != How::drives; });
   return LoopEmitter(driven, site.chunk, site.scope, output, {}).driven_positions();
+}
+
+void for_each_word(const LoopSite& site, Output& output, const std::function<void(const Expr&, const Expr&)>& body) {
+  const plan::Operand& digest = *site.loop.digest;
+  const std::unique_ptr<Level> level = make_level(output.arguments, digest, 1);
+  const Range words = level->children(site.scope.cursor(*site.loop.sole_driver()->access).run);
+  output.code.count("word_at", words.begin, output.code.let_index("words_end", words.end),
+                    [&](const Expr& at) { body(level->coordinates()[at], output.arguments.values(digest)[at]); },
+                    {.is_short = true});
+}
+
+void count_common_coordinates(const LoopSite& site, const Expr& tally, Output& output) {
+  ir::Exprs tables;
+  for (const plan::Visit& visit : site.loop.visits) {
+    if (visit.how == How::looks_up) tables.push_back(Walker(visit, site.scope, output).table("FiberBits"));
+  }
+  for_each_word(site, output, [&](const Expr& word, Expr bits) {
+    for (const Expr& table : tables) bits = ir::method(table, "keep", u64, {word, bits});
+    output.code.increment(tally, ir::call("count_bits", i64, {bits}));
+  });
 }
 
 }  // namespace tulle::lower

@@ -17,6 +17,9 @@ struct Output {
   int scratch_blocks = 0;
 };
 
+/// The task's range of the parallel loop.
+Range chunk_range();
+
 using InScope = std::function<void(Scope)>;
 
 struct LoopSite {
@@ -32,5 +35,12 @@ void emit_loop(const LoopSite& site, const plan::Term& term, Output& output, con
 
 /// The positions of the loop's drivers, which bound its trips unless it can be full.
 ir::Expr trip_bound(const LoopSite& site, Output& output);
+
+/// Emits `body(word, bits)` for each word of the digest of the driver's fiber.
+void for_each_word(const LoopSite& site, Output& output,
+                   const std::function<void(const ir::Expr&, const ir::Expr&)>& body);
+
+/// Adds to `tally` how many coordinates the digested driver has in common with all the fibers that are looked up.
+void count_common_coordinates(const LoopSite& site, const ir::Expr& tally, Output& output);
 
 }  // namespace tulle::lower

@@ -1,49 +1,138 @@
 #include <algorithm>
-#include <utility>
 
 #include "compiler/lower/values.hpp"
+#include "compiler/lower/walker.hpp"
 #include "compiler/lower/writer.hpp"
 
 namespace tulle::lower {
 namespace {
 
+using ir::Expr;
+using plan::Loop;
+using Body = ir::Builder::Body;
+
+/// More would not stay in registers.
+constexpr std::int64_t max_subtotals = 8;
+
 class LocatingWriter final : public Writer {
  public:
-  LocatingWriter(const plan::Nest& nest, Output& output) : nest_(nest), output_(output) {}
+  LocatingWriter(const plan::Nest& nest, Output& output)
+      : nest_(nest), result_(*nest.result), arguments_(output.arguments), code_(output.code) {}
 
-  /// Loops that leave the cell the same add up on their own, so that the cell's chain of additions stays short.
-  void around(int depth, const Scope& scope, const ir::Builder::Body& inner) override {
-    const auto is_reduced = [&](const plan::Loop& loop) {
-      return !plan::contains(nest_.result->indices, loop.variable.index);
-    };
-    const std::span inside = std::span(nest_.loops).subspan(depth);
-    const bool is_tiled =
-        std::ranges::any_of(nest_.loops, [](const plan::Loop& loop) { return loop.tile.has_value(); });
-    if (subtotal_.node() != nullptr || nest_.pattern || is_tiled || inside.empty() ||
-        !std::ranges::all_of(inside, is_reduced))
-      return inner();
-    // Unlike zero, negative zero leaves every number as it is, so the compiler drops its addition.
-    const bool is_real_sum = nest_.accumulator == ir::Op::add && is_real(nest_.body->type);
-    const Scalar start =
-        is_real_sum ? Scalar(-0.0).cast(nest_.body->type) : notation::identity(*nest_.accumulator, nest_.body->type);
-    subtotal_ = output_.code.var("subtotal", ir::constant(start));
-    inner();
-    write(scope, std::exchange(subtotal_, {}));
+  void around(int depth, const Scope& scope, const Body& inner) override {
+    if (nest_.paints_rows && depth == 0) {
+      const Range rows = nest_.parallel ? chunk_range() : Range{0, arguments_.size(nest_.loops[0].variable)};
+      next_row_ = code_.var("unpainted", rows.begin);
+      inner();
+      return paint(next_row_, rows.end);
+    }
+    if (nest_.paints_rows && depth == 1) paint_up_to(scope.coordinate(nest_.loops[0].variable));
+    if (!subtotals_ && can_hold_cells(depth)) hold_cells(depth, scope, inner);
+    else inner();
   }
 
-  void write(const Scope& scope, const ir::Expr& value) override {
-    if (subtotal_) return output_.code.assign(subtotal_, value, nest_.accumulator);
-    const plan::Access& result = *nest_.result;
-    const ir::Expr fiber =
-        nest_.pattern ? scope.cursor(*nest_.pattern).sparse_positions.at(result.sparse_depth - 1) : ir::Expr(0);
-    const ir::Expr position = position_below(fiber, result, result.sparse_depth, scope, output_.arguments);
-    output_.code.assign(output_.arguments.values(*nest_.result->operand)[position], value, nest_.accumulator);
+  void write(const Scope& scope, const Expr& value) override {
+    if (subtotals_) return code_.assign(subtotal(scope), value, nest_.accumulator);
+    const Expr fiber =
+        nest_.pattern ? scope.cursor(*nest_.pattern).sparse_positions.at(result_.sparse_depth - 1) : Expr(0);
+    const Expr position = position_below(fiber, result_, result_.sparse_depth, scope, arguments_);
+    code_.assign(arguments_.values(*result_.operand)[position], value, nest_.accumulator);
   }
 
  private:
+  /// `count` trips of the first loop from `first` on.
+  void paint_trips(const Expr& first, const Expr& count) {
+    const plan::Variable& variable = nest_.loops[0].variable;
+    Expr row = first;
+    Expr rows = count;
+    if (!variable.is_whole()) {
+      row = first * variable.block;
+      rows = count * variable.block;
+      const auto fills_it = [&](const Loop& loop) { return loop.variable.index == variable.index && loop.fills_block; };
+      if (std::ranges::none_of(nest_.loops, fills_it)) rows = ir::min(rows, arguments_.extent(variable.index) - row);
+    }
+    Expr cells = 1;
+    for (const plan::Variable& level : std::span(result_.variables).subspan(1)) cells = cells * arguments_.size(level);
+    const Expr start = ir::address_of(arguments_.values(*result_.operand)[row * cells]);
+    code_.evaluate(ir::call("paint", i64, {start, rows * cells, ir::constant(*nest_.background)}));
+  }
+
+  void paint(const Expr& begin, const Expr& end) {
+    code_.branch(ir::less(begin, end), [&] { paint_trips(begin, end - begin); });
+  }
+
+  /// The row itself is painted apart from those that were skipped, since its size may be a constant.
+  void paint_up_to(const Expr& row) {
+    if (nest_.loops[0].is_driven()) paint(next_row_, row);
+    paint_trips(row, 1);
+    code_.assign(next_row_, row + 1);
+  }
+
+  bool is_reduced(const Loop& loop) const { return !plan::contains(result_.indices, loop.variable.index); }
+
+  /// Whether the loops from `depth` on only accumulate, into one cell or the cells of an unrolled block.
+  bool can_hold_cells(int depth) const {
+    const std::span inside = std::span(nest_.loops).subspan(depth);
+    const auto is_tiled = [](const Loop& loop) { return loop.tile.has_value(); };
+    if (nest_.pattern || inside.empty() || !is_reduced(inside[0]) ||
+        std::ranges::any_of(std::span(nest_.loops).first(depth), is_tiled)) {
+      return false;
+    }
+    std::int64_t cells = 1;
+    return std::ranges::all_of(inside, [&](const Loop& loop) {
+      return is_reduced(loop) || (loop.unroll > 1 && loop.fills_block && !loop.is_driven() && !is_tiled(loop) &&
+                                  (cells *= loop.variable.block) <= max_subtotals);
+    });
+  }
+
+  /// They add up on their own, so that each cell's chain of additions stays short and in registers.
+  void hold_cells(int depth, const Scope& scope, const Body& inner) {
+    held_.clear();
+    std::int64_t cells = 1;
+    for (const Loop& loop : std::span(nest_.loops).subspan(depth)) {
+      if (is_reduced(loop)) continue;
+      held_.push_back(loop.variable);
+      cells *= loop.variable.block;
+    }
+    // Unlike zero, negative zero leaves every number as it is, so the compiler drops its addition.
+    const Type type = nest_.body->type;
+    const bool is_real_sum = nest_.accumulator == ir::Op::add && is_real(type);
+    const Expr start =
+        ir::constant(is_real_sum ? Scalar(-0.0).cast(type) : notation::identity(*nest_.accumulator, type));
+    subtotals_ = held_.empty() ? code_.var("subtotal", start) : code_.array("subtotals", cells, start);
+    inner();
+    release(held_, scope);
+  }
+
+  void release(std::span<const plan::Variable> offsets, const Scope& scope) {
+    if (offsets.empty()) {
+      const Expr value = subtotal(scope);
+      subtotals_ = {};
+      return write(scope, value);
+    }
+    const plan::Variable& offset = offsets[0];
+    const auto body = [&](const Expr& coordinate) {
+      Scope inside = scope;
+      inside.bind(offset, coordinate);
+      inside.bind({offset.index}, scope.block_start(offset) + coordinate);
+      release(offsets.subspan(1), inside);
+    };
+    code_.count(name_of(offset), 0, offset.block, body, {.unroll = static_cast<int>(offset.block)});
+  }
+
+  Expr subtotal(const Scope& scope) const {
+    Expr place = 0;
+    for (const plan::Variable& offset : held_) place = place * offset.block + scope.coordinate(offset);
+    return held_.empty() ? subtotals_ : subtotals_[place];
+  }
+
   const plan::Nest& nest_;
-  Output& output_;
-  ir::Expr subtotal_;
+  const plan::Access& result_;
+  Arguments& arguments_;
+  ir::Builder& code_;
+  Expr next_row_;  ///< The first that has no background yet.
+  Expr subtotals_;
+  plan::Variables held_;  ///< The offsets that subscript them.
 };
 
 }  // namespace

@@ -5,7 +5,9 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/flatten.hpp"
 #include "compiler/ir/interleave.hpp"
+#include "compiler/ir/lane_sums.hpp"
 #include "compiler/ir/names.hpp"
 #include "compiler/ir/simplify.hpp"
 #include "compiler/ir/vectorise.hpp"
@@ -50,6 +52,11 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
   });
 }
 
+ir::Block optimised(ir::Block body) {
+  body = ir::without_dead_code(ir::flatten(ir::without_dead_code(std::move(body))));
+  return ir::interleave(ir::defer_lane_sums(ir::vectorise(std::move(body))));
+}
+
 class PlanLowerer {
  public:
   Lowered run(const plan::Plan& plan) && {
@@ -90,7 +97,8 @@ class PlanLowerer {
 
   Step lower_step(const plan::Step& planned) {
     const plan::Nest& nest = *planned.nest;
-    Step step{.background = nest.background, .may_divide_by_zero = divides_integers(nest.body)};
+    Step step{.background = nest.paints_rows ? std::nullopt : nest.background,
+              .may_divide_by_zero = divides_integers(nest.body)};
     if (nest.write != Write::located) step.kind = nest.pattern ? Step::Kind::shared : Step::Kind::assembled;
     if (nest.pattern) {
       std::tie(step.source, step.source_level) = std::pair(slot_of(nest.pattern->operand), nest.result->sparse_depth);
@@ -103,7 +111,6 @@ class PlanLowerer {
 
     double entries = 1 + (nest.write == Write::located ? planned.result->entries() : 0);
     for (const plan::OperandPtr& operand : planned.operands()) {
-      if (operand == nest.digest) continue;
       entries += operand->entries();
       if (is_overwritable(*operand, nest)) step.overwritable.push_back(slot_of(operand));
     }
@@ -111,7 +118,9 @@ class PlanLowerer {
 
     Arguments arguments(slots_, *planned.result);
     plan::for_each_loop(nest, [&](const plan::Loop& loop) {
-      if (loop.tile && loop.tile->extent > 0) arguments.fix(loop.variable.index, loop.tile->extent);
+      if (loop.variable.is_whole() && loop.tile && loop.tile->extent > 0) {
+        arguments.fix(loop.variable.index, loop.tile->extent);
+      }
     });
     const std::string& name = planned.result->name;
     if (step.kind == Step::Kind::assembled) {
@@ -140,8 +149,7 @@ class PlanLowerer {
 
   void add_function(kernel::Function Step::* job, const std::string& hint, std::string comment, ir::Block body) {
     const std::string name = names_.claim(hint);
-    lowered_.functions.push_back(
-        {name, std::move(comment), true, ir::interleave(ir::vectorise(ir::without_dead_code(std::move(body))))});
+    lowered_.functions.push_back({name, std::move(comment), true, optimised(std::move(body))});
     lowered_.links.push_back({lowered_.executable.steps.size(), job, name});
   }
 

@@ -13,13 +13,6 @@ using ir::Expr;
 using ir::Op;
 using plan::Term;
 
-Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
-
-bool is_one_where_present(const plan::TermPtr& term) {
-  const bool passes_it_on = term->applies(Op::cast) || term->applies(Op::multiply);
-  return term->applies(Op::pattern) || (passes_it_on && std::ranges::all_of(term->operands, is_one_where_present));
-}
-
 class NestEmitter {
  public:
   NestEmitter(const plan::Nest& nest, Pass pass, Arguments& arguments) : nest_(nest), pass_(pass), output_{arguments} {}
@@ -47,6 +40,7 @@ class NestEmitter {
     const InScope& innermost;
     Writer* writer = nullptr;
     bool skips_absent = true;
+    Expr tally;  ///< Of the places that a reduction has reached.
   };
 
   /// Continues inside the first `depth` loops: computes the reductions that are due, then opens the next loop.
@@ -66,6 +60,7 @@ class NestEmitter {
     const bool is_last = depth + 1 == std::ssize(descent.loops);
     const LoopSite site{loop, scope, range_of(loop, *descent.term), is_last && loop.reductions.empty()};
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
+    if (loop.digest && descent.tally) return count_common_coordinates(site, descent.tally, output_);
     emit_loop(site, *descent.term, output_, [&](const Scope& inside) {
       const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
       if (descent.writer != nullptr) descent.writer->around(depth + 1, inside, rest);
@@ -108,16 +103,13 @@ class NestEmitter {
     const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, ir::constant(term.fill));
     const Expr found = code_.var("found" + suffix, ir::constant(false));
     const Expr visited = code_.var("visited" + suffix, 0);
-    // Counting in integers needs no branch, and is exact.
-    const bool is_count =
-        term.op == Op::add && is_one_where_present(term.body()) &&
-        std::ranges::none_of(reduction.loops, [](const plan::Loop& loop) { return loop.tile.has_value(); });
+    const bool is_count = reduction.is_count();
     const InScope accumulate = [&](const Scope& inside) {
       if (!is_count) code_.assign(total, value_of(*term.body(), inside, output_.arguments), term.op);
       if (!is_count) code_.assign(found, ir::constant(true));
       code_.increment(visited, 1);
     };
-    settle({term.body(), reduction.loops, accumulate}, 0, {}, scope);
+    settle({.term = term.body(), .loops = reduction.loops, .innermost = accumulate, .tally = visited}, 0, {}, scope);
     if (is_count) {
       code_.assign(total, ir::cast(visited, term.type));
       code_.assign(found, ir::less(0, visited));

@@ -26,6 +26,10 @@ ir::Expr Scope::coordinate(const plan::Variable& variable) const {
   return variable.part == plan::Variable::Part::floordiv ? whole / variable.block : whole % variable.block;
 }
 
+ir::Expr Scope::block_start(const plan::Variable& offset) const {
+  return coordinate({offset.index, plan::Variable::Part::floordiv, offset.block}) * offset.block;
+}
+
 const Cursor& Scope::cursor(const plan::Access& access) const {
   static const Cursor at_root;
   const auto found = cursors_.find(access.key);

@@ -28,6 +28,8 @@ class Scope {
   void bind(const plan::Variable& variable, const ir::Expr& coordinate) { coordinates_[variable.name()] = coordinate; }
   bool knows(const plan::Indices& indices) const;
   ir::Expr coordinate(const plan::Variable& variable) const;
+  /// The first coordinate of the block that `offset` is a place in.
+  ir::Expr block_start(const plan::Variable& offset) const;
 
   Cursor& cursor(const plan::Access& access) { return cursors_[access.key]; }
   const Cursor& cursor(const plan::Access& access) const;

@@ -5,9 +5,6 @@
 namespace tulle::plan {
 namespace {
 
-/// Shorter fibers seldom have two coordinates in one word.
-constexpr double min_digested_fiber = 6;
-
 /// The number of the result's one level with positions; -1 if it has several.
 int sole_head(const Access& result) {
   const auto has_positions = [](const Level& level) { return traits(level.kind).has_positions; };
@@ -22,8 +19,6 @@ bool has_global_condition(const Support& support) {
   return (!is_join && support.indices.empty()) ||
          std::ranges::any_of(support.parts, [](const SupportPtr& part) { return has_global_condition(*part); });
 }
-
-bool is_stored_alone(const SupportPtr& support) { return support->kind == Support::Kind::stored; }
 
 /// Whether only sparse levels make the support hold, never a coordinate that none of them has.
 bool follows_patterns(const Support& support, const Indices& indices) {
@@ -46,24 +41,6 @@ bool can_count_by_bound(const Nest& nest) {
   // Each operand has all of the result's indices, so each of its entries is met once, and the bound is at most their
   // sum.
   return !nest.loops.back().may_be_full && follows_patterns(*nest.body->support, result.indices);
-}
-
-const Visit* digestible_visit(const Nest& nest, const Profile& profile) {
-  if (nest.write != Write::workspace) return nullptr;
-  const Loop& loop = nest.loops.back();
-  const Support& support = *nest.body->support;
-  const auto is_sparse = [](const Visit& visit) { return !visit.access->kind(visit.level).full; };
-  const bool is_product = support.kind == Support::Kind::stored ||
-                          (support.kind == Support::Kind::all && std::ranges::all_of(support.parts, is_stored_alone));
-  if (loop.variable != nest.result->variables.back() || !loop.variable.is_whole() || !is_product || !loop.is_driven() ||
-      std::ranges::count_if(loop.visits, is_sparse) != 1) {
-    return nullptr;
-  }
-  const Visit& driver = *std::ranges::find_if(loop.visits, is_sparse);
-  const LevelTraits& kind = driver.access->kind(driver.level);
-  const bool is_long =
-      profile.density(*driver.access, driver.level) * profile.size(loop.variable) >= min_digested_fiber;
-  return !driver.access->is_scanned && kind.has_positions && kind.appendable && is_long ? &driver : nullptr;
 }
 
 bool delimits_every_fiber(const Nest& nest) {

@@ -18,6 +18,7 @@ constexpr double search_step = 2;
 constexpr double adjacent_value = 0.5;
 constexpr double gathered_value = 1;
 constexpr double strided_value = 3;
+constexpr double picked_group = 0.25;  // Of an N:M group that is walked.
 constexpr double lane_reduction = 3;
 constexpr double painted_cell = 0.25;
 constexpr double appended_entry = 4;
@@ -120,6 +121,7 @@ class Estimator {
   double iterations(const Loop& loop, Type type, Flow& flow) const {
     const double size = profile_.size(loop.variable);
     if (!loop.tile) return size;
+    if (loop.tile->n > 0) return size * price::picked_group;
     const double tiles = loop.tile->width > 0 ? std::ceil(size / loop.tile->width) : 1;
     flow.tiled = &loop.variable;
     flow.is_repeated_by_tiles = tiles > 1;
@@ -222,17 +224,18 @@ double nest_cost(const Nest& nest, const Profile& profile) {
     cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) *
             (nest.accumulator ? price::update_factor : 1);
   }
-  if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index)) {
+  if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index) && !stays_in_registers(nest)) {
     cost += flow.runs * (price::lane_reduction + price::strided_value);
   }
+  const bool marks_words = nest.write == Write::workspace && nest.loops.back().digest;
   if (nest.write == Write::workspace) {
-    cost += (nest.digest ? 0 : flow.runs * price::workspace_update) + cells * price::drained_entry;
+    cost += (marks_words ? 0 : flow.runs * price::workspace_update) + cells * price::drained_entry;
   }
   if (nest.write == Write::collected) cost += flow.runs * (price::appended_entry + price::repacked_entry);
   if (nest.write == Write::assembled) {
     cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
   }
-  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !nest.digest) {
+  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !marks_words) {
     cost *= price::counting_factor;
   }
   if (repeats_sparse_work(nest)) cost += estimator.total * price::skew_factor;

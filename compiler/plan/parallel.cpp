@@ -42,11 +42,7 @@ std::vector<const Loop*> cuttable_loops(const Nest& nest) {
 double trips(const Loop& loop, const Profile& profile) {
   const double size = profile.size(loop.variable);
   if (loop.tile) return size / (loop.tile->width > 0 ? loop.tile->width : size);
-  double density = loop.is_driven() ? 0 : 1;
-  for (const Visit& visit : loop.visits) {
-    if (visit.how == Visit::How::drives) density += profile.density(*visit.access, visit.level);
-  }
-  return size * std::min(density, 1.0);
+  return trips_of(loop, profile);
 }
 
 Parallel cut(const Nest& nest, const Loop& loop) {

@@ -12,7 +12,26 @@ void visit_loops(const std::vector<Loop>& loops, const std::function<void(const 
   }
 }
 
+void visit_reductions(std::vector<Reduction>& reductions, const std::function<void(Reduction&)>& visit) {
+  for (Reduction& reduction : reductions) {
+    visit(reduction);
+    for (Loop& loop : reduction.loops) visit_reductions(loop.reductions, visit);
+  }
+}
+
+bool is_one_where_present(const TermPtr& term) {
+  if (term->access)
+    return term->access->operand->format().explicit_value().value_or(0).same_as(1) && term->fill.same_as(0);
+  const bool passes_it_on = term->applies(Op::cast) || term->applies(Op::multiply);
+  return term->applies(Op::pattern) || (passes_it_on && std::ranges::all_of(term->operands, is_one_where_present));
+}
+
 }  // namespace
+
+bool Reduction::is_count() const {
+  return term->op == Op::add && is_one_where_present(term->body()) &&
+         std::ranges::none_of(loops, [](const Loop& loop) { return loop.tile.has_value(); });
+}
 
 bool Loop::is_driven() const { return std::ranges::count(visits, Visit::How::drives, &Visit::how) != 0; }
 
@@ -32,13 +51,28 @@ std::vector<OperandPtr> Step::operands() const {
   if (digest) return {digest->source};
   std::vector<OperandPtr> read;
   for (const AccessPtr& access : accesses_of(nest->body)) extend(read, {access->operand});
-  if (nest->digest) read.push_back(nest->digest);
+  for_each_loop(*nest, [&](const Loop& loop) {
+    if (loop.digest) extend(read, {loop.digest});
+  });
   return read;
+}
+
+double trips_of(const Loop& loop, const Profile& profile) {
+  double density = loop.is_driven() ? 0 : 1;
+  for (const Visit& visit : loop.visits) {
+    if (visit.how == Visit::How::drives) density += profile.density(*visit.access, visit.level);
+  }
+  return profile.size(loop.variable) * std::min(density, 1.0);
 }
 
 void for_each_loop(const Nest& nest, const std::function<void(const Loop&)>& visit) {
   for (const Reduction& reduction : nest.prologue) visit_loops(reduction.loops, visit);
   visit_loops(nest.loops, visit);
+}
+
+void for_each_reduction(Nest& nest, const std::function<void(Reduction&)>& visit) {
+  visit_reductions(nest.prologue, visit);
+  for (Loop& loop : nest.loops) visit_reductions(loop.reductions, visit);
 }
 
 }  // namespace tulle::plan

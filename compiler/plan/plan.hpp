@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/plan/profile.hpp"
 #include "compiler/plan/schedule.hpp"
 #include "compiler/plan/term.hpp"
 
@@ -35,6 +36,9 @@ struct Loop;
 struct Reduction {
   TermPtr term;
   std::vector<Loop> loops;
+
+  /// Whether it only counts where its body is present, which integers do exactly and with no branch.
+  bool is_count() const;
 };
 
 /// The elements of a register tile, and of the shorter one expected at the end.
@@ -42,6 +46,7 @@ struct Tile {
   int width = 0;
   int tail = 0;
   int extent = 0;  ///< If not 0, the code is for this extent alone.
+  int n = 0;       ///< If not 0, the loop is over N:M groups, and the elements are their entries.
 };
 
 struct Loop {
@@ -53,6 +58,9 @@ struct Loop {
   bool fills_block = false;  ///< The code is only for extents that the block divides.
   int unroll = 1;
   int interleave = 1;  ///< The running totals of a sum.
+  bool is_short = false;
+  bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
+  OperandPtr digest;              ///< Of the driver's fibers, which are then marked or counted a word at a time.
 
   bool is_driven() const;
   /// The driver, if it is the only one and has no runs to find; otherwise null.
@@ -81,7 +89,7 @@ struct Nest {
   std::optional<Scalar> background;  ///< Unless set, the loops write every value.
   std::optional<Parallel> parallel;
   bool counts_an_upper_bound = false;
-  OperandPtr digest;  ///< Of the fibers that drive the innermost loop into a workspace.
+  bool paints_rows = false;  ///< The first loop sets the background of each row as it gets there.
 
   /// The operator that combines partial results.
   Op reducer() const { return accumulator.value_or(body->op); }
@@ -125,7 +133,12 @@ struct Plan {
   std::vector<std::string> fused;
 };
 
+/// How many coordinates the loop is expected to visit each time that it runs.
+double trips_of(const Loop& loop, const Profile& profile);
+
 /// Visits each loop of a nest, those of its reductions included.
 void for_each_loop(const Nest& nest, const std::function<void(const Loop&)>& visit);
+/// Visits each reduction of a nest.
+void for_each_reduction(Nest& nest, const std::function<void(Reduction&)>& visit);
 
 }  // namespace tulle::plan

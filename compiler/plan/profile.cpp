@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace tulle::plan {
 namespace {
@@ -59,9 +60,14 @@ double Profile::cells(const Indices& indices) const {
 
 double Profile::density(const Access& access, int level) const {
   if (access.kind(level).full) return 1;
-  const std::vector<double>& positions = access.operand->counts;
-  const double parents = level == 0 ? 1 : positions[level - 1];
-  return std::min(positions[level] / parents / size(access.variables[level]), 1.0);
+  // The positions of a COO run count its entries, but loops that are not scans take equal coordinates together.
+  double parents = 1;
+  double fibers = 1;
+  for (int above = 0; above <= level; ++above) {
+    parents = std::exchange(fibers, access.operand->counts[above]);
+    if (!access.is_scanned) fibers = std::min(fibers, parents * size(access.variables[above]));
+  }
+  return std::min(fibers / parents / size(access.variables[level]), 1.0);
 }
 
 double Profile::entries(const Support& support, const Indices& indices) const {
@@ -77,8 +83,11 @@ std::vector<double> Profile::level_counts(const Format& format, const Indices& i
   std::vector<double> positions;
   double count = 1;
   for (int level = 0; level < access->level_count(); ++level) {
-    count = std::min(count * size(access->variables[level]), most_cells);
-    if (!access->kind(level).full || !follows_dimensions(format)) count = std::clamp(fibers, 1.0, count);
+    const std::int64_t per_group = access->level(level).n;
+    count =
+        std::min(count * (per_group > 0 ? static_cast<double>(per_group) : size(access->variables[level])), most_cells);
+    const bool is_counted = per_group > 0 || (access->kind(level).full && follows_dimensions(format));
+    if (!is_counted) count = std::clamp(fibers, 1.0, count);
     positions.push_back(count);
   }
   return positions;

@@ -8,6 +8,7 @@
 
 #include "compiler/plan/assembly.hpp"
 #include "compiler/plan/cost.hpp"
+#include "compiler/plan/digests.hpp"
 #include "compiler/plan/formats.hpp"
 #include "compiler/plan/orders.hpp"
 #include "compiler/plan/parallel.hpp"
@@ -168,7 +169,8 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
   choose_unrolling(nest, profile_);
   nest.counts_an_upper_bound = can_count_by_bound(nest);
-  if (const Visit* visit = digestible_visit(nest, profile_)) nest.digest = digest(*visit);
+  nest.paints_rows = can_paint_rows(nest, profile_);
+  for (Loop* loop : digested_loops(nest, profile_)) loop->digest = digest(*loop->sole_driver());
   schedule.parallel = nest.parallel ? nest.parallel->variable.name() : "";
 
   Candidate candidate{

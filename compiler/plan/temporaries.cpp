@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/plan/digests.hpp"
 #include "compiler/plan/formats.hpp"
 #include "compiler/plan/scheduler.hpp"
 
@@ -74,8 +75,7 @@ OperandPtr Scheduler::digest(const Visit& visit) {
   const OperandPtr& source = visit.access->operand;
   const auto [known, is_new] = conversions_.try_emplace({source.get(), fmt::format("digest {}", visit.level)});
   if (!is_new) return known->second;
-  const Layout layout{csr.for_order(2).with_widths(64, 64), u64};
-  const Step step{.result = std::make_shared<const Operand>(Operand{source->name + ".digest", layout}),
+  const Step step{.result = std::make_shared<const Operand>(Operand{source->name + ".digest", digest_layout(*source)}),
                   .digest = Digest{source, visit.level}};
   return known->second = adopt({{step}}, true);
 }

@@ -17,25 +17,33 @@ constexpr int spare_registers = 3;
 /// A tile that is neither reduced nor held across an inner loop gains nothing from more vectors than this.
 constexpr int streaming_vectors = 4;
 constexpr int max_vectors = 16;
+constexpr std::size_t narrowest_vector_bytes = 16;
 
 constexpr std::array tile_operators = {Op::add, Op::subtract, Op::multiply, Op::divide, Op::negate, Op::min,
                                        Op::max, Op::abs,      Op::select,   Op::masked, Op::densify};
 
-/// Whether consecutive values of `index` are consecutive in memory, and decide nothing else.
-bool is_contiguous(const Access& access, const Index& index) {
+/// Whether consecutive trips of a loop over `variable`, which is an index or the place in a block, are consecutive in
+/// memory and decide nothing else.
+bool is_contiguous(const Access& access, const Variable& variable) {
+  const Index& index = variable.index;
   if (!contains(access.indices, index)) return true;
-  return access.variables.back() == Variable{index} && !contains(access.pattern_indices, index) &&
-         std::ranges::count(access.indices, index) == 1 && access.operand->layout.unit_last_stride;
+  const bool is_last = access.variables.back() == variable || access.variables.back() == Variable{index};
+  return is_last && access.sparse_depth < access.level_count() && std::ranges::count(access.indices, index) == 1 &&
+         (!variable.is_whole() || !contains(access.pattern_indices, index)) && access.operand->layout.unit_last_stride;
 }
 
-bool computes_in_lanes(const TermPtr& term, const Index& index, Type type) {
-  if (!contains(term->free, index)) return true;
+/// `grouped` is an N:M operand whose entries the lanes follow, or null.
+bool computes_in_lanes(const TermPtr& term, const Variable& variable, Type type, const Access* grouped) {
+  if (!contains(term->free, variable.index)) return true;
   if (term->type != type || term->folds_skipped()) return false;
-  if (term->access) return is_contiguous(*term->access, index);
-  const auto in_lanes = [&](const TermPtr& operand) { return computes_in_lanes(operand, index, type); };
+  if (term->access)
+    return (grouped != nullptr && term->access->key == grouped->key) || is_contiguous(*term->access, variable);
+  const auto in_lanes = [&](const TermPtr& operand) { return computes_in_lanes(operand, variable, type, grouped); };
   return term->kind != Term::Kind::index && contains(tile_operators, term->op) &&
          std::ranges::all_of(term->operands, in_lanes);
 }
+
+bool is_arithmetic(const Visit& visit) { return visit.access->kind(visit.level).full; }
 
 class Tiler {
  public:
@@ -51,8 +59,10 @@ class Tiler {
       for (Reduction& reduction : loop->reductions) is_tiled_inside |= tile(reduction.loops, reduction.term.get());
       has_inner_loops |= !loop->reductions.empty();
       const Type type = owner != nullptr ? owner->type : nest_.body->type;
-      if (!is_tiled_inside && is_desired(loop->variable) && can_tile(*loop, owner, type)) {
-        loop->tile = shape(loop->variable, type, most_vectors(has_inner_loops, owner != nullptr, held_tiles));
+      const int n = loop == loops.rbegin() + 1 && owner != nullptr ? entries_of_group(*loop, loops.back(), *owner) : 0;
+      if (!is_tiled_inside && is_desired(loop->variable) && (n > 0 || can_tile(*loop, owner, type, has_inner_loops))) {
+        const int most = n > 0 ? streaming_vectors : most_vectors(has_inner_loops, owner != nullptr, held_tiles);
+        loop->tile = shape(loop->variable, type, most, n);
         is_tiled_inside = true;
       }
       has_inner_loops = true;
@@ -71,17 +81,46 @@ class Tiler {
     return wanted_ ? wanted_->contains(variable.name()) : profile_.size(variable) >= min_tiled_extent;
   }
 
-  bool can_tile(const Loop& loop, const Term* owner, Type type) const {
-    const Index& index = loop.variable.index;
-    const auto is_arithmetic = [](const Visit& visit) { return visit.access->kind(visit.level).full; };
+  bool can_tile(const Loop& loop, const Term* owner, Type type, bool has_inner_loops) const {
+    const Variable& variable = loop.variable;
     const TermPtr& body = owner != nullptr ? owner->body() : nest_.body;
-    const auto decides_entries = [&](const AccessPtr& access) { return contains(access->pattern_indices, index); };
-    if ((type != f32 && type != f64) || !loop.variable.is_whole() || !std::ranges::all_of(loop.visits, is_arithmetic) ||
-        std::ranges::any_of(accesses_of(body), decides_entries) || !computes_in_lanes(body, index, type)) {
+    const auto decides_entries = [&](const AccessPtr& access) {
+      return contains(access->pattern_indices, variable.index);
+    };
+    const bool is_dense = variable.is_whole() ? std::ranges::none_of(accesses_of(body), decides_entries)
+                                              : variable.part == Variable::Part::mod && !has_inner_loops;
+    if ((type != f32 && type != f64) || !is_dense || !std::ranges::all_of(loop.visits, is_arithmetic) ||
+        !computes_in_lanes(body, variable, type, nullptr)) {
       return false;
     }
     if (owner != nullptr) return !owner->folds_skipped();
-    return nest_.write != Write::workspace && nest_.write != Write::collected && is_contiguous(*nest_.result, index);
+    return nest_.write != Write::workspace && nest_.write != Write::collected && is_contiguous(*nest_.result, variable);
+  }
+
+  /// The N of N:M, if the two loops walk such groups and a tile can take the entries of several; otherwise 0.
+  int entries_of_group(const Loop& groups, const Loop& entries, const Term& owner) const {
+    const Visit* driver = entries.sole_driver();
+    if (driver == nullptr || groups.variable.index != entries.variable.index || !profile_.divides(entries.variable) ||
+        (owner.type != f32 && owner.type != f64) || owner.folds_skipped()) {
+      return 0;
+    }
+    const Access& access = *driver->access;
+    const Layout& layout = access.operand->layout;
+    const auto n = static_cast<int>(access.level(driver->level).n);
+    const auto is_plain = [&](const Visit& visit) { return &visit == driver || is_arithmetic(visit); };
+    const auto is_simple = [&](const Loop& loop) {
+      return loop.reductions.empty() && std::ranges::all_of(loop.visits, is_plain);
+    };
+    const bool lies_in_order = driver->level + 1 == access.level_count() && driver->level > 0 &&
+                               access.variables[driver->level - 1] == groups.variable && !layout.strided_values &&
+                               !layout.strided_coordinates &&
+                               std::ranges::count(access.indices, groups.variable.index) == 1;
+    const bool fits = n > 0 && narrowest_vector_bytes % (n * size_of(owner.type)) == 0;
+    return fits && lies_in_order && is_simple(groups) && is_simple(entries) && !entries.may_be_full &&
+                   owner.body()->support->key == where_stored(driver->access)->key &&
+                   computes_in_lanes(owner.body(), {groups.variable.index}, owner.type, &access)
+               ? n
+               : 0;
   }
 
   int most_vectors(bool has_inner_loops, bool reduces, std::int64_t held_tiles) const {
@@ -90,17 +129,17 @@ class Tiler {
         std::clamp<std::int64_t>((profile_.vector_registers - spare_registers) / held_tiles, 1, max_vectors));
   }
 
-  Tile shape(const Variable& variable, Type type, int most) {
+  Tile shape(const Variable& variable, Type type, int most, int n) {
     const int lanes = profile_.vector_bytes / static_cast<int>(size_of(type));
-    const double extent = profile_.size(variable);
+    const double extent = profile_.size(variable) * std::max(n, 1);
     const double vectors = std::ceil(extent / lanes);
     int width = lanes * static_cast<int>(std::ceil(vectors / std::ceil(vectors / most)));
     if (extent > max_tile_width) width = lanes * static_cast<int>(std::bit_floor(static_cast<unsigned>(most)));
     if (wanted_) width = wanted_->at(variable.name());
     if (width < 1 || width > max_tile_width) fail("a tile has 1 to {} elements, not {}", max_tile_width, width);
     widths[variable.name()] = width;
-    if (!profile_.is_measured || extent > max_tile_width) return {width, 0};
-    return {extent < width ? 0 : width, static_cast<int>(extent) % width};
+    if (!profile_.is_measured || extent > max_tile_width) return {.width = width, .n = n};
+    return {extent < width ? 0 : width, static_cast<int>(extent) % width, 0, n};
   }
 
   const Nest& nest_;

@@ -10,9 +10,14 @@ namespace {
 /// Two multiply-adds start each cycle and take four, so this many vectors of totals keep them busy.
 constexpr int busy_accumulators = 8;
 constexpr int max_ways = 4;
-/// Interleaving pays once a fiber has this many entries for each way, and for each vector of a tile.
-constexpr double entries_per_way = 1;
+/// A group of a few terms costs less than a mispredicted end of their loop, even if some of it is padding.
+constexpr double min_trips_for_two_ways = 1.3;
+constexpr double min_trips_for_all_ways = 2.5;
+/// Interleaving tiles pays once a fiber has this many entries for each way, and for each vector.
 constexpr double entries_per_tile_way = 4;
+constexpr double min_trips_sharing_sums = 4;
+constexpr double max_vectors_sharing_sums = 8;
+constexpr double min_vectorised_trips = 16;
 constexpr int scatter_unroll = 4;
 constexpr double min_unrolled_scatter = 12;
 constexpr std::int64_t max_interleaved_copies = 4;
@@ -31,11 +36,14 @@ class Unroller {
     if (loops.empty()) return 1;
     Loop& loop = loops.front();
     const bool is_cut = nest_.parallel && nest_.parallel->variable == loop.variable;
+    loop.fills_block = loop.variable.part == Variable::Part::mod && profile_.divides(loop.variable);
+    loop.is_short = loop.is_driven() && trips_of(loop, profile_) < min_vectorised_trips;
     if (loop.tile) {
-      if (!is_cut && is_deep_) loop.tile->extent = profile_.exact_extent(loop.variable.index);
+      if (loop.fills_block) loop.tile->extent = static_cast<int>(loop.variable.block);
+      if (loop.variable.is_whole() && !is_cut && is_deep_)
+        loop.tile->extent = profile_.exact_extent(loop.variable.index);
       vectors = vectors_of(*loop.tile, owner != nullptr ? owner->type : nest_.body->type);
     }
-    loop.fills_block = loop.variable.part == Variable::Part::mod && profile_.divides(loop.variable);
     std::int64_t copies = unroll(loops.subspan(1), owner, vectors);
     for (Reduction& reduction : loop.reductions) {
       const std::int64_t inner = unroll(reduction.loops, reduction.term.get(), vectors);
@@ -44,10 +52,12 @@ class Unroller {
     if (const std::int64_t trips = constant_trips(loop); trips > 0) {
       if (copies == 0 || copies * trips > max_unrolled_copies) return 0;
       loop.unroll = static_cast<int>(trips);
-      return copies * trips;
+      return copies * (loop.tile ? vectors : trips);
     }
     if (loop.tile) return loop.tile->extent > 0 ? copies * (vectors + 1) : 0;
-    if (copies > 0 && copies <= max_interleaved_copies && !merges(loop)) unroll_innermost(loop, owner, vectors);
+    if (merges(loop)) return 0;
+    loop.shares_lane_sums = starts_with_short_dot(loop) && trips_of(loop, profile_) >= min_trips_sharing_sums;
+    if (copies > 0 && copies <= max_interleaved_copies) unroll_innermost(loop, owner, vectors);
     return 0;
   }
 
@@ -62,6 +72,15 @@ class Unroller {
     return loop.fills_block && !loop.is_driven() ? loop.variable.block : 0;
   }
 
+  /// Whether adding up the lanes of a tile is much of what a trip does.
+  bool starts_with_short_dot(const Loop& loop) const {
+    if (loop.reductions.empty()) return false;
+    const auto& [term, loops] = loop.reductions[0];
+    return term->op == Op::add && loops.size() == 1 && loops[0].tile &&
+           profile_.size(loops[0].variable) * static_cast<double>(size_of(term->type)) <=
+               max_vectors_sharing_sums * profile_.vector_bytes;
+  }
+
   static bool merges(const Loop& loop) {
     const auto moves_in_step = [](const Visit& visit) { return visit.how == Visit::How::follows; };
     return (loop.is_driven() && loop.sole_driver() == nullptr) || std::ranges::any_of(loop.visits, moves_in_step);
@@ -69,8 +88,7 @@ class Unroller {
 
   void unroll_innermost(Loop& loop, const Term* owner, int vectors) const {
     const Visit* driver = loop.sole_driver();
-    const double trips =
-        profile_.size(loop.variable) * (driver != nullptr ? profile_.density(*driver->access, driver->level) : 1);
+    const double trips = trips_of(loop, profile_);
     if (owner == nullptr) {
       if (nest_.accumulator && driver != nullptr && vectors == 0 && trips >= min_unrolled_scatter) {
         loop.unroll = scatter_unroll;
@@ -78,12 +96,12 @@ class Unroller {
       return;
     }
     if (owner->op != Op::add || (owner->type != f32 && owner->type != f64)) return;
-    const int ways = vectors == 0
-                         ? max_ways
-                         : std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));
-    if (ways > 1 && trips >= ways * (vectors == 0 ? entries_per_way : entries_per_tile_way * vectors)) {
-      loop.interleave = ways;
+    if (vectors == 0) {
+      if (trips >= min_trips_for_two_ways) loop.interleave = trips >= min_trips_for_all_ways ? max_ways : 2;
+      return;
     }
+    const int ways = std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));
+    if (ways > 1 && trips >= ways * entries_per_tile_way * vectors) loop.interleave = ways;
   }
 
   const Nest& nest_;

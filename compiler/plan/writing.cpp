@@ -174,6 +174,18 @@ std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignme
   return assignment.background().value_or(nest.body->fill);
 }
 
+bool can_paint_rows(const Nest& nest, const Profile& profile) {
+  if (nest.write != Write::located || !nest.background || nest.loops.empty() || nest.result->indices.empty())
+    return false;
+  const Loop& first = nest.loops[0];
+  if (nest.result->variables[0] != Variable{first.variable.index} || first.tile || first.scanned_visit() != nullptr ||
+      (nest.parallel && nest.parallel->variable != first.variable)) {
+    return false;
+  }
+  const bool has_long_rows = nest.result->level_count() > 1 || !first.variable.is_whole();
+  return !first.is_driven() || (has_long_rows && 2 * trips_of(first, profile) >= profile.size(first.variable));
+}
+
 Writing choose_writing(const Assignment& assignment, const Arrangement& arrangement, std::optional<Write> wanted,
                        const Profile& profile) {
   const Chooser chooser(assignment, arrangement, profile);

@@ -41,4 +41,7 @@ std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignme
 /// The access whose pattern the result can share, or null.
 AccessPtr shared_pattern(const Assignment& assignment);
 
+/// Whether the first loop passes over the rows of a dense result in order, and reaches most of them.
+bool can_paint_rows(const Nest& nest, const Profile& profile);
+
 }  // namespace tulle::plan

@@ -1,16 +1,17 @@
 #include "runtime/execute/assembly.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <utility>
 
 #include "runtime/storage/values.hpp"
-#include "runtime/support/threads.hpp"
 #include "runtime/values/indices.hpp"
 
 namespace tulle {
 namespace {
+
+/// A result keeps the room that its upper bound asked for, untouched, unless it uses less than this share of it.
+constexpr std::int64_t max_spare_factor = 4;
 
 /// Counting takes as long as the result is large, so a result known to be too large is refused first.
 void check_that_every_cell_fits(Storage outline) {
@@ -18,20 +19,13 @@ void check_that_every_cell_fits(Storage outline) {
   Buffer::allocate(outline.type, value_count(outline));
 }
 
-void copy_range(const Buffer& from, std::int64_t first, std::int64_t count, const Buffer& to,
-                std::int64_t destination) {
-  const std::size_t element = size_of(from.type());
-  std::memcpy(static_cast<std::byte*>(to.data()) + destination * element,
-              static_cast<const std::byte*>(from.data()) + first * element, count * element);
-}
-
 }  // namespace
 
 void Assembly::build() {
   pool_.start_round();
   frame_.set(step_.result, allocate());
-  fill();
-  if (step_.counts_an_upper_bound) close_gaps();
+  if (step_.counts_an_upper_bound) fill_within_bounds();
+  else fill();
 }
 
 Storage Assembly::allocate() {
@@ -67,7 +61,11 @@ void Assembly::fill() {
   launcher_.gather_arguments();
   launcher_.paint(result.values);
   launcher_.launch(step_.compute, result.values.data(), ends_);
-  for (const LevelBuffers& level : result.levels) {
+  end_unreached_fibers();
+}
+
+void Assembly::end_unreached_fibers() const {
+  for (const LevelBuffers& level : frame_.slots[step_.result]->levels) {
     if (level.positions.size() == 0 || step_.delimits_every_fiber) continue;
     // A parent with no children was left at zero; its fiber ends where the one before it does.
     const std::span ends = level.positions.as<std::int64_t>();
@@ -75,42 +73,18 @@ void Assembly::fill() {
   }
 }
 
-/// Such a result has one level with positions, and below it only singletons.
-void Assembly::close_gaps() {
-  const std::shared_ptr<const Storage> loose = frame_.slots[step_.result];
-  const int levels = loose->format.level_count();
-  const int chunks = launcher_.chunk_count();
-  const auto head = static_cast<int>(
-      std::ranges::find_if(loose->levels, [](const LevelBuffers& level) { return level.positions.size() > 0; }) -
-      loose->levels.begin());
-  const auto at = [&](int chunk) { return static_cast<std::size_t>(chunk) * levels + head; };
-  std::vector<std::int64_t> starts(chunks + 1);
-  for (int chunk = 0; chunk < chunks; ++chunk) {
-    starts[chunk + 1] = starts[chunk] + ends_[at(chunk)] - offsets_[at(chunk)];
-  }
-  if (starts.back() == loose->values.size()) return;
-
-  Storage tight = *loose;
-  for (int level = head; level < levels; ++level) {
-    tight.levels[level].coordinates = pool_.allocate(loose->levels[level].coordinates.type(), starts.back());
-  }
-  tight.values = pool_.allocate(tight.type, starts.back());
-  const std::span ends = tight.levels[head].positions.as<std::int64_t>();
-  if (head == 0) ends[1] = ends_[at(chunks - 1)];
-  // A fiber that ends exactly where a chunk starts moves with that chunk.
-  std::vector<std::span<std::int64_t>::iterator> firsts(chunks + 1, ends.end());
-  for (int chunk = 0; chunk < chunks; ++chunk) firsts[chunk] = std::ranges::lower_bound(ends, offsets_[at(chunk)]);
-  parallel_for(chunks, frame_.context.threads, [&](int chunk, int /*thread*/) {
-    const std::int64_t first = std::exchange(offsets_[at(chunk)], starts[chunk]);
-    const std::int64_t count = starts[chunk + 1] - starts[chunk];
-    for (int level = head; level < levels; ++level) {
-      copy_range(loose->levels[level].coordinates, first, count, tight.levels[level].coordinates, starts[chunk]);
-    }
-    copy_range(loose->values, first, count, tight.values, starts[chunk]);
-    std::for_each(firsts[chunk], firsts[chunk + 1],
-                  [shift = first - starts[chunk]](std::int64_t& end) { end -= shift; });
-  });
-  frame_.set(step_.result, std::move(tight));
+void Assembly::fill_within_bounds() {
+  Storage result = *frame_.slots[step_.result];
+  const std::int64_t count = staging_.fill(result, offsets_, launcher_, frame_.context.threads);
+  end_unreached_fibers();
+  const auto trim = [&](Buffer& buffer) {
+    const bool is_mostly_spare = count * max_spare_factor < buffer.size();
+    buffer = buffer.slice(0, std::min(count, buffer.size()));
+    if (is_mostly_spare) buffer = buffer.copy_as(buffer.type());
+  };
+  for (LevelBuffers& level : result.levels) trim(level.coordinates);
+  trim(result.values);
+  frame_.set(step_.result, std::move(result));
 }
 
 }  // namespace tulle

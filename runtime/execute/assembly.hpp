@@ -5,15 +5,16 @@
 
 #include "runtime/execute/buffer_pool.hpp"
 #include "runtime/execute/launcher.hpp"
+#include "runtime/execute/staging.hpp"
 
 namespace tulle {
 
 /// Builds a sparse result: each chunk counts its positions, and then fills them in from its own offset.
-/// Where the count is only an upper bound, the gaps between the chunks are closed afterwards.
+/// Where the count is only an upper bound, a chunk learns its offset from those before it; see staging.hpp.
 class Assembly {
  public:
-  Assembly(Frame& frame, const Executable::Step& step, Launcher& launcher)
-      : frame_(frame), step_(step), launcher_(launcher) {}
+  Assembly(Frame& frame, const Executable::Step& step, Launcher& launcher, BufferPool& pool)
+      : frame_(frame), step_(step), launcher_(launcher), pool_(pool) {}
 
   /// Puts a new result in the step's slot.
   void build();
@@ -22,12 +23,14 @@ class Assembly {
 
  private:
   Storage allocate();
-  void close_gaps();
+  void fill_within_bounds();
+  void end_unreached_fibers() const;
 
   Frame& frame_;
   const Executable::Step& step_;
   Launcher& launcher_;
-  BufferPool pool_;
+  BufferPool& pool_;
+  Staging staging_;
   std::vector<std::int64_t> offsets_;  ///< For each chunk, then each level.
   std::vector<std::int64_t> ends_;     ///< Where each chunk stopped.
 };

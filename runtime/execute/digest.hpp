@@ -3,10 +3,12 @@
 #include <tulle/context.hpp>
 #include <tulle/storage.hpp>
 
+#include "runtime/execute/buffer_pool.hpp"
+
 namespace tulle {
 
-/// Each fiber of a compressed level as words of 64 coordinates, with which a workspace marks it all at once.
-/// The result is a CSR matrix of parents by words, with 64-bit indices and the bits as `u64` values.
-Storage digest(const Storage& source, int level, const Context& context);
+/// Each fiber of a compressed level as words of 64 coordinates, which loops can mark or count all at once.
+/// The result is a loose matrix of parents by words, in `format`, with the bits as `u64` values.
+Storage digest(const Storage& source, int level, const Format& format, const Context& context, BufferPool& pool);
 
 }  // namespace tulle

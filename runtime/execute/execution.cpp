@@ -107,7 +107,9 @@ void Execution::run_step(const Step& step, StepState& state, bool patterns_are_k
   const std::shared_ptr<const Storage>& result = frame_.slots[step.result];
   if (step.kind == Step::Kind::digested) {
     if (!patterns_are_kept) {
-      frame_.set(step.result, digest(*frame_.slots[step.source], step.source_level, frame_.context));
+      const Format& format = frame_.executable.slots[step.result].layout.format;
+      frame_.set(step.result,
+                 digest(*frame_.slots[step.source], step.source_level, format, frame_.context, state.pool));
     }
     return;
   }

@@ -35,8 +35,10 @@ class Execution {
 
  private:
   struct StepState {
-    StepState(Frame& frame, const Executable::Step& step) : launcher(frame, step), assembly(frame, step, launcher) {}
+    StepState(Frame& frame, const Executable::Step& step)
+        : launcher(frame, step), assembly(frame, step, launcher, pool) {}
 
+    BufferPool pool;
     Launcher launcher;
     Assembly assembly;
     std::shared_ptr<const Storage> pattern;  ///< What a shared result was last allocated for.

@@ -5,7 +5,6 @@
 
 #include "runtime/storage/partition.hpp"
 #include "runtime/storage/values.hpp"
-#include "runtime/support/chunks.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/threads.hpp"
 
@@ -19,6 +18,9 @@ constexpr int max_chunks_per_thread = 8;
 constexpr double spare_chunk_factor = 8;
 /// A spare chunk with its own partial result needs this much more work for each cell of it.
 constexpr double spare_partial_factor = 4096;
+/// A chunk that is staged should fit the cache.
+constexpr double staged_entries = 12'000;
+constexpr int max_staged_chunks = 1 << 16;
 /// A partial result must cost less to clear and combine than its chunk's work.
 constexpr double work_per_partial_cell = 1;
 /// Painting or combining a cell, as a share of a multiply-add.
@@ -28,9 +30,9 @@ constexpr double table_slots_per_entry = 16;
 constexpr double min_table_limit = 1 << 12;
 constexpr double max_table_limit = 1 << 26;
 
-kernel::Argument fetch(const Frame& frame, const Source& source) {
+kernel::Argument fetch(const Frame& frame, const Source& source, const Storage* stand_in = nullptr) {
   if (source.kind == Source::Kind::extent) return {.size = frame.extents[source.slot]};
-  const Storage* storage = frame.slots[source.slot].get();
+  const Storage* storage = stand_in != nullptr ? stand_in : frame.slots[source.slot].get();
   if (storage == nullptr) return {};  // The result of a step that has yet to count it.
   switch (source.kind) {
     case Source::Kind::positions: return {storage->levels[source.level].positions.data()};
@@ -101,6 +103,8 @@ void Launcher::cut_chunks() {
   if (chunks > 1) {
     const double spare_work = spare_chunk_factor * least + spare_partial_factor * static_cast<double>(values.size());
     chunks *= affordable_chunks(work / chunks, spare_work, max_chunks_per_thread);
+    if (step_.counts_an_upper_bound)
+      chunks = std::max(chunks, affordable_chunks(entries, staged_entries, max_staged_chunks));
   }
   partials_.resize(split.reduces ? chunks - 1 : 0);
   for (Buffer& partial : partials_) {
@@ -118,17 +122,28 @@ void Launcher::cut_chunks() {
                                  : balanced_bounds(*frame_.slots[split.guide_slot], split.guide_level, extent, chunks);
 }
 
-void Launcher::call(kernel::Function function, int chunk, int thread, void* values, std::int64_t* counts) {
-  kernel::Task task{arguments_.data(), bounds_[chunk], bounds_[chunk + 1], counts, &scratch_[thread]};
+void Launcher::call(kernel::Function function, const std::vector<kernel::Argument>& arguments, int chunk, int thread,
+                    void* values, std::int64_t* counts) {
+  kernel::Task task{arguments.data(), bounds_[chunk], bounds_[chunk + 1], counts, &scratch_[thread]};
   function(task, values);
   if (task.divided_by_zero) fail("integer division by zero");
   if (task.out_of_memory) fail("a workspace cannot fit in memory");
 }
 
+void Launcher::compute_into(const Storage& result, int chunk, int thread, std::int64_t* counts) {
+  std::vector<kernel::Argument> arguments = arguments_;
+  for (std::size_t number = 0; number < arguments.size(); ++number) {
+    const Source& source = step_.arguments[number];
+    if (source.slot == step_.result) arguments[number] = fetch(frame_, source, &result);
+  }
+  call(step_.compute, arguments, chunk, thread, result.values.data(), counts);
+}
+
 void Launcher::launch(kernel::Function function, void* values, std::span<std::int64_t> counts) {
   const std::size_t share = counts.size() / chunk_count();
-  parallel_for(chunk_count(), frame_.context.threads,
-               [&](int chunk, int thread) { call(function, chunk, thread, values, counts.data() + chunk * share); });
+  parallel_for(chunk_count(), frame_.context.threads, [&](int chunk, int thread) {
+    call(function, arguments_, chunk, thread, values, counts.data() + chunk * share);
+  });
 }
 
 template <class Task>
@@ -155,7 +170,7 @@ void Launcher::compute(const Buffer& values) {
   parallel_for(chunk_count(), frame_.context.threads, [&](int chunk, int thread) {
     void* const own = chunk == 0 ? values.data() : partials_[chunk - 1].data();
     if (step_.background) paint_range(*step_.background, own, 0, values.size());
-    call(step_.compute, chunk, thread, own, nullptr);
+    call(step_.compute, arguments_, chunk, thread, own, nullptr);
   });
   // In chunk order, so that the same thread count gives the same bits.
   for_ranges(values, [&](std::int64_t begin, std::int64_t end) {

@@ -6,6 +6,7 @@
 
 #include "runtime/execute/frame.hpp"
 #include "runtime/execute/scratch.hpp"
+#include "runtime/support/chunks.hpp"
 
 namespace tulle {
 
@@ -20,9 +21,12 @@ class Launcher {
   void gather_arguments();
 
   int chunk_count() const { return static_cast<int>(bounds_.size()) - 1; }
+  Interval range_of(int chunk) const { return {bounds_[chunk], bounds_[chunk + 1]}; }
 
   /// Runs `compute` into `values`, through partial results if the chunks share cells.
   void compute(const Buffer& values);
+  /// Runs `compute` on one chunk, with `result` standing in for the step's own.
+  void compute_into(const Storage& result, int chunk, int thread, std::int64_t* counts);
   /// `counts` has an equal share for each chunk.
   void launch(kernel::Function function, void* values, std::span<std::int64_t> counts);
   /// Sets `values` to the step's background, if it has one.
@@ -30,7 +34,8 @@ class Launcher {
 
  private:
   void cut_chunks();
-  void call(kernel::Function function, int chunk, int thread, void* values, std::int64_t* counts);
+  void call(kernel::Function function, const std::vector<kernel::Argument>& arguments, int chunk, int thread,
+            void* values, std::int64_t* counts);
   template <class Task>
   void for_ranges(const Buffer& values, const Task& task) const;
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "runtime/levels/level.hpp"
-#include "runtime/pack/batches.hpp"
 #include "runtime/pack/keys.hpp"
+#include "runtime/support/batches.hpp"
 #include "runtime/values/arrays.hpp"
 
 namespace tulle {

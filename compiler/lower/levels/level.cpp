@@ -1,5 +1,7 @@
 #include "compiler/lower/levels/level.hpp"
 
+#include <algorithm>
+
 #include "compiler/lower/levels/compressed.hpp"
 #include "compiler/lower/levels/ragged.hpp"
 #include "compiler/lower/levels/rows.hpp"
@@ -18,6 +20,11 @@ ir::Expr Level::seek(const Range& fiber, const ir::Expr& from, const ir::Expr& t
 
 ir::Expr Level::search(const Range& fiber, const ir::Expr& target) const {
   return ir::call("search", i64, {coordinates(), fiber.begin, fiber.end, target});
+}
+
+bool Level::may_look_back() const {
+  // Whatever lies under a gap above this level is as unchecked as the gap.
+  return traits(description().kind).has_coordinates && std::ranges::none_of(operand_.format().levels(), is_loose);
 }
 
 Range Level::listed_fiber(const ir::Expr& parent) const {

@@ -38,6 +38,9 @@ class Level {
   /// The same, for a target that may lie anywhere in the fiber.
   virtual ir::Expr search(const Range& fiber, const ir::Expr& target) const;
 
+  /// Whether the positions before a fiber hold valid coordinates too.
+  virtual bool may_look_back() const;
+
   ir::Expr coordinates() const { return arguments_.coordinates(operand_, number_); }
 
  protected:

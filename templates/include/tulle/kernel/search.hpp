@@ -30,40 +30,92 @@ TULLE_INLINE i64 seek(Coordinates coordinates, i64 begin, i64 end, i64 target) {
   return search(coordinates, begin, begin + step < end ? begin + step : end, target);
 }
 
-/// Finds coordinates in constant time, in a fiber that is probed many times. Past the table limit it searches.
+/// The end of the run of equal coordinates that starts at `begin`.
 template <class Coordinates>
-class FiberTable {
+TULLE_INLINE i64 run_end(Coordinates coordinates, i64 begin, i64 end) {
+  constexpr int stride = 8;
+  constexpr int linear_strides = 16;
+  const auto own = coordinates[begin];
+  for (int taken = 0; taken < linear_strides && begin + stride < end; ++taken, begin += stride) {
+    if (coordinates[begin + stride] == own) continue;
+    // Counting needs no branch, where a run's length is hard to predict.
+    int length = 0;
+#pragma GCC unroll 8
+    for (int step = 0; step < stride; ++step) length += coordinates[begin + step] == own;
+    return begin + length;
+  }
+  return seek(coordinates, begin, end, i64(own) + 1);
+}
+
+/// A table of the fiber last covered, for one that is probed many times. There is none past the table limit.
+/// `Table` says what a coordinate leaves in which slot.
+template <class Table, class Slot, class Coordinates>
+class CoveredFiber {
  public:
-  TULLE_INLINE FiberTable(Task& task, int block, i64 extent, Coordinates coordinates)
+  TULLE_INLINE CoveredFiber(Task& task, int block, i64 slots, Coordinates coordinates)
       : coordinates_(coordinates),
-        ranks_(extent <= task.scratch->table_limit ? task.reserve<u32>(block, extent) : nullptr) {}
-  FiberTable(const FiberTable&) = delete;
-  TULLE_INLINE ~FiberTable() { cover(0, 0); }
+        slots_(slots <= task.scratch->table_limit ? task.reserve<Slot>(block, slots) : nullptr) {}
+  CoveredFiber(const CoveredFiber&) = delete;
+  TULLE_INLINE ~CoveredFiber() { cover(0, 0); }
 
   TULLE_INLINE void cover(i64 begin, i64 end) {
-    if (ranks_ != nullptr && (begin != begin_ || end != end_)) {
-      for (i64 at = begin_; at < end_; ++at) ranks_[coordinates_[at]] = 0;
-      for (i64 at = begin; at < end; ++at) ranks_[coordinates_[at]] = u32(at - begin + 1);
+    if (slots_ != nullptr && (begin != begin_ || end != end_)) {
+      for (i64 at = begin_; at < end_; ++at) slots_[Table::slot_of(coordinates_[at])] = 0;
+      for (i64 at = begin; at < end; ++at) {
+        Table::enter(slots_[Table::slot_of(coordinates_[at])], coordinates_[at], at - begin);
+      }
     }
     begin_ = begin;
     end_ = end;
   }
 
-  /// The place of `target` in the fiber, counting from 1; 0 if it is not there.
-  TULLE_INLINE i64 rank(i64 target) const {
-    return __builtin_expect(ranks_ != nullptr, 1) ? ranks_[target] : search_rank(coordinates_, begin_, end_, target);
+ protected:
+  TULLE_INLINE Slot look_up(i64 slot) const {
+    return __builtin_expect(slots_ != nullptr, 1) ? slots_[slot] : search_slot(coordinates_, begin_, end_, slot);
   }
 
  private:
-  [[gnu::noinline, gnu::pure]] static i64 search_rank(Coordinates coordinates, i64 begin, i64 end, i64 target) {
-    const i64 at = search(coordinates, begin, end, target);
-    return at < end && i64(coordinates[at]) == target ? at - begin + 1 : 0;
+  [[gnu::noinline, gnu::pure]] static Slot search_slot(Coordinates coordinates, i64 begin, i64 end, i64 slot) {
+    Slot found = 0;
+    i64 at = search(coordinates, begin, end, Table::first_in(slot));
+    for (; at < end && Table::slot_of(coordinates[at]) == slot; ++at) Table::enter(found, coordinates[at], at - begin);
+    return found;
   }
 
   Coordinates coordinates_;
-  u32* ranks_;
+  Slot* slots_;
   i64 begin_ = 0;
   i64 end_ = 0;
 };
+
+/// Finds a coordinate's place in constant time.
+template <class Coordinates>
+struct FiberTable : CoveredFiber<FiberTable<Coordinates>, u32, Coordinates> {
+  TULLE_INLINE FiberTable(Task& task, int block, i64 extent, Coordinates coordinates)
+      : FiberTable::CoveredFiber(task, block, extent, coordinates) {}
+
+  /// The place of `target` in the fiber, counting from 1; 0 if it is not there.
+  TULLE_INLINE i64 rank(i64 target) const { return this->look_up(target); }
+
+  TULLE_INLINE static i64 slot_of(i64 coordinate) { return coordinate; }
+  TULLE_INLINE static i64 first_in(i64 slot) { return slot; }
+  TULLE_INLINE static void enter(u32& slot, i64 /*coordinate*/, i64 place) { slot = u32(place + 1); }
+};
+
+/// Finds which of 64 coordinates are there, all at once.
+template <class Coordinates>
+struct FiberBits : CoveredFiber<FiberBits<Coordinates>, u64, Coordinates> {
+  TULLE_INLINE FiberBits(Task& task, int block, i64 extent, Coordinates coordinates)
+      : FiberBits::CoveredFiber(task, block, extent / 64 + 1, coordinates) {}
+
+  /// Those of `bits` whose coordinates, from `64 * word` on, the fiber has.
+  TULLE_INLINE u64 keep(i64 word, u64 bits) const { return bits & this->look_up(word); }
+
+  TULLE_INLINE static i64 slot_of(i64 coordinate) { return coordinate >> 6; }
+  TULLE_INLINE static i64 first_in(i64 slot) { return slot << 6; }
+  TULLE_INLINE static void enter(u64& slot, i64 coordinate, i64 /*place*/) { slot |= u64{1} << (coordinate & 63); }
+};
+
+TULLE_INLINE i64 count_bits(u64 bits) { return __builtin_popcountll(bits); }
 
 }  // namespace tulle::kernel

@@ -92,6 +92,39 @@ TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
 #endif
 }
 
+/// Every `N` lanes take their values from the next `M` elements of `groups`, each at its own offset.
+/// Only `count` lanes are read; the others are zero.
+template <int N, int M, class T, class Offset>
+TULLE_INLINE Vector<T> pick_first(const T* groups, const Offset* offsets, int count) {
+  Vector<T> vector{};
+#pragma GCC unroll 16
+  for (int lane = 0; lane < lane_count<T>; ++lane) {
+    if (lane < count) vector[lane] = groups[lane / N * M + offsets[lane]];
+  }
+  return vector;
+}
+
+/// The same for all lanes. Groups of 16 bytes are permuted in registers.
+template <int N, int M, int Bytes = vector_bytes, class T, class Offset>
+TULLE_INLINE Vector<T, Bytes> pick(const T* groups, const Offset* offsets) {
+#if defined(__AVX2__)
+  if constexpr (is_same<T, f32> && N == 2 && M == 4 && Bytes > 32) {
+    const Halves<T, Bytes> halves = {pick<N, M, 32>(groups, offsets), pick<N, M, 32>(groups + 16, offsets + 8)};
+    return __builtin_bit_cast(Vector<T, Bytes>, halves);
+  } else if constexpr (is_same<T, f32> && N == 2 && M == 4) {
+    const auto narrow = *reinterpret_cast<const typename VectorType<Offset, 8 * sizeof(Offset)>::Unaligned*>(offsets);
+    const auto indices = __builtin_convertvector(narrow, Vector<int, 32>);
+    const auto* group = reinterpret_cast<const typename VectorType<T, 16>::Unaligned*>(groups);
+    const auto permuted = [&](int first) TULLE_LAMBDA {
+      const auto pair = __builtin_shufflevector(group[first], group[first + 2], 0, 1, 2, 3, 4, 5, 6, 7);
+      return __builtin_ia32_vpermilvarps256(pair, indices);
+    };
+    return __builtin_shufflevector(permuted(0), permuted(1), 0, 1, 10, 11, 4, 5, 14, 15);
+  } else
+#endif
+    return pick_first<N, M>(groups, offsets, lane_count<T>);
+}
+
 // How lanes combine, on vectors of any width and on single values.
 struct Add {
   template <class V>
@@ -118,15 +151,21 @@ struct Max {
   }
 };
 
-/// Combines the lanes of a vector, pairwise.
-template <class T, int Bytes = vector_bytes, class Combine>
-TULLE_INLINE T reduce_lanes(Vector<T, Bytes> vector, Combine combine) {
-  if constexpr (Bytes == 2 * sizeof(T)) {
-    return combine(vector[0], vector[1]);
+/// Combines the halves of a vector until `Lanes` are left.
+template <class T, int Lanes, int Bytes = vector_bytes, class Combine>
+TULLE_INLINE auto fold_lanes(Vector<T, Bytes> vector, Combine combine) {
+  if constexpr (Bytes == Lanes * sizeof(T)) {
+    return vector;
   } else {
     const auto [low, high] = __builtin_bit_cast(Halves<T, Bytes>, vector);
-    return reduce_lanes<T, Bytes / 2>(combine(low, high), combine);
+    return fold_lanes<T, Lanes, Bytes / 2>(combine(low, high), combine);
   }
+}
+
+template <class T, int Bytes = vector_bytes, class Combine>
+TULLE_INLINE T reduce_lanes(Vector<T, Bytes> vector, Combine combine) {
+  const auto pair = fold_lanes<T, 2, Bytes>(vector, combine);
+  return combine(pair[0], pair[1]);
 }
 
 }  // namespace tulle::kernel

@@ -45,8 +45,15 @@ struct Lanes {
     (store_vector<I>(address + I * lane_count<T>, tile.vectors[I]), ...);
   }
 
+  /// The lanes stand for the entries of an N:M level, and these are the elements of `groups` at their `offsets`.
+  template <int N, int M, class Offset>
+  TULLE_INLINE Value pick(const T* groups, const Offset* offsets) const {
+    return {{}, pick_vector<I, N, M>(groups + I * lane_count<T> / N * M, offsets + I * lane_count<T>)...};
+  }
+
+  /// Combines the vectors into one.
   template <class Combine>
-  TULLE_INLINE T reduce(Value tile, Combine combine, T identity) const {
+  TULLE_INLINE Tile<T, 0> fold(Value tile, Combine combine, T identity) const {
     Vector<T>& last = tile.vectors[vectors - 1];
     if constexpr (Partial) last = first_lanes<T>(last_count) ? last : broadcast(identity);
     // A few chains, each long enough for products to fuse into it.
@@ -54,7 +61,12 @@ struct Lanes {
     Vector<T>* const totals = tile.vectors;
     ((totals[I % chains] = I < chains ? totals[I] : combine(totals[I % chains], totals[I])), ...);
     ((totals[0] = I > 0 && I < chains ? combine(totals[0], totals[I]) : totals[0]), ...);
-    return reduce_lanes<T>(totals[0], combine);
+    return {{}, totals[0]};
+  }
+
+  template <class Combine>
+  TULLE_INLINE T reduce(Value tile, Combine combine, T identity) const {
+    return reduce_lanes<T>(fold(tile, combine, identity).vectors[0], combine);
   }
 
  private:
@@ -62,6 +74,11 @@ struct Lanes {
   TULLE_INLINE Vector<T> load_vector(const T* address) const {
     if constexpr (is_partial(Index)) return load_first(address, last_count);
     else return kernel::load(address);
+  }
+  template <int Index, int N, int M, class Offset>
+  TULLE_INLINE Vector<T> pick_vector(const T* groups, const Offset* offsets) const {
+    if constexpr (is_partial(Index)) return pick_first<N, M>(groups, offsets, last_count);
+    else return kernel::pick<N, M>(groups, offsets);
   }
   template <int Index>
   TULLE_INLINE void store_vector(T* address, Vector<T> vector) const {

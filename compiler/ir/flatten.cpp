@@ -1,0 +1,74 @@
+#include "compiler/ir/flatten.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tulle::ir {
+namespace {
+
+/// Moves each `flag = true` that is the body's only mention of the flag to `after`.
+void hoist_flags(Stmt& loop, Block& after) {
+  for (auto stmt = loop.body.begin(); stmt != loop.body.end();) {
+    const bool raises_flag = stmt->kind == Stmt::Kind::assign && stmt->target->kind == ExprNode::Kind::variable &&
+                             stmt->target->type == boolean && !stmt->op && stmt->value.is_true();
+    if (!raises_flag || mentions({loop.body.begin(), stmt}, stmt->target) ||
+        mentions({stmt + 1, loop.body.end()}, stmt->target)) {
+      ++stmt;
+      continue;
+    }
+    const Expr ran = less(loop.value, loop.end);
+    if (!ran.is_false())
+      after.push_back(ran.is_true() ? *stmt : Stmt{.kind = Stmt::Kind::branch, .value = ran, .body = {*stmt}});
+    stmt = loop.body.erase(stmt);
+  }
+}
+
+/// Whether the loop does nothing but run an inner one over the fiber of each parent in turn.
+bool only_visits_fibers(const Stmt& loop) {
+  if (loop.body.size() != 3 || loop.schedule.tiling) return false;
+  const Stmt& begin = loop.body[0];
+  const Stmt& end = loop.body[1];
+  const Stmt& inner = loop.body[2];
+  if (begin.kind != Stmt::Kind::declare || end.kind != Stmt::Kind::declare || inner.kind != Stmt::Kind::count ||
+      begin.value->kind != ExprNode::Kind::element) {
+    return false;
+  }
+  const Expr& positions = begin.value->operands[0];
+  const Expr& parent = begin.value->operands[1];
+  const auto is_counter = [&](const Expr& part) { return same(part, loop.target); };
+  const bool parents_are_adjacent =
+      is_counter(parent) ||
+      (parent->applies(Op::add) && is_counter(parent->operands[1]) && !any_part(parent->operands[0], is_counter));
+  const auto is_used = [&](const Expr& variable) { return mentions(inner.body, variable); };
+  return parents_are_adjacent && same(end.value, positions[parent + 1]) && same(inner.value, begin.target) &&
+         same(inner.end, end.target) && std::ranges::none_of(Exprs{loop.target, begin.target, end.target}, is_used);
+}
+
+Block coalesced(Stmt loop) {
+  Block block = std::move(loop.body);
+  const Expr start = block[0].value;
+  block[0].value = replaced(start, loop.target, loop.value);
+  block[1].value = replaced(start, loop.target, loop.end);
+  block[2].schedule.is_short = false;
+  return block;
+}
+
+}  // namespace
+
+Block flatten(Block block) {
+  Block result;
+  for (Stmt& stmt : block) {
+    stmt.body = flatten(std::move(stmt.body));
+    Block after;
+    if (stmt.kind == Stmt::Kind::count) hoist_flags(stmt, after);
+    if (stmt.kind == Stmt::Kind::count && only_visits_fibers(stmt)) {
+      std::ranges::move(coalesced(std::move(stmt)), std::back_inserter(result));
+    } else {
+      result.push_back(std::move(stmt));
+    }
+    std::ranges::move(after, std::back_inserter(result));
+  }
+  return result;
+}
+
+}  // namespace tulle::ir

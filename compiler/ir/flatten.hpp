@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compiler/ir/stmt.hpp"
+
+namespace tulle::ir {
+
+/// Takes out of counted loops what only records that they ran, and makes one loop of a nest whose inner ranges follow
+/// each other. Dead code must be gone, and may remain afterwards.
+Block flatten(Block block);
+
+}  // namespace tulle::ir

@@ -1,0 +1,119 @@
+#include "compiler/ir/lane_sums.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+
+#include <fmt/core.h>
+
+namespace tulle::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+/// The variable itself, or the array that this is an element of.
+const Expr& whole(const Expr& target) { return target->kind == ExprNode::Kind::element ? target->operands[0] : target; }
+
+bool sums_a_tile(const Stmt& stmt) {
+  return stmt.op == Op::add && stmt.value->kind == ExprNode::Kind::method && stmt.value->name == "reduce";
+}
+
+/// Drops the declarations before `start` that nothing after them needs.
+Block without_unused(Block block, std::size_t start) {
+  while (start-- > 0) {
+    if (!mentions(std::span(block).subspan(start + 1), block[start].target)) block.erase(block.begin() + start);
+  }
+  return block;
+}
+
+class Deferrer {
+ public:
+  explicit Deferrer(const Block& block) {
+    for_each_stmt(block, [&](const Stmt& stmt) {
+      if (stmt.kind != Kind::assign || !whole(stmt.target)->is_mutable) return;
+      only_sums_tiles_.try_emplace(whole(stmt.target).node(), true).first->second &= sums_a_tile(stmt);
+    });
+  }
+
+  Block rewritten(Block block) const {
+    Block result;
+    for (Stmt& stmt : block) {
+      const std::optional<std::size_t> sum = stmt.schedule.shares_lane_sums ? leading_sum(stmt.body) : std::nullopt;
+      if (sum) {
+        std::ranges::move(in_groups(std::move(stmt), *sum), std::back_inserter(result));
+      } else {
+        stmt.body = rewritten(std::move(stmt.body));
+        result.push_back(deferred(std::move(stmt)));
+      }
+    }
+    return result;
+  }
+
+ private:
+  bool is_deferred(const Expr& target) const {
+    const auto found = only_sums_tiles_.find(whole(target).node());
+    return found != only_sums_tiles_.end() && found->second;
+  }
+
+  Stmt deferred(Stmt stmt) const {
+    if (stmt.kind == Kind::declare && is_deferred(stmt.target)) {
+      stmt.type_name = "auto";
+      stmt.value = rewrite(stmt.value, [](const Expr& part) {
+        return part->kind == ExprNode::Kind::constant ? call("lane_sums", part->type, {part}) : Expr();
+      });
+      return stmt;
+    }
+    stmt.value = rewrite(stmt.value, [&](const Expr& part) {
+      return is_deferred(part) ? call("sum_of_lanes", part->type, {part}) : Expr();
+    });
+    if (stmt.kind == Kind::assign && is_deferred(stmt.target)) {
+      const Exprs& parts = stmt.value->operands;
+      stmt.value = method(parts[0], "fold", stmt.value->type, {parts.begin() + 1, parts.end()});
+    }
+    return stmt;
+  }
+
+  /// Where a body declares a sum, if it starts with declarations and then the tiles of that sum, and these depend on
+  /// nothing that an earlier trip could change.
+  std::optional<std::size_t> leading_sum(const Block& body) const {
+    const auto tiles = std::ranges::find_if(body, [](const Stmt& stmt) { return stmt.kind != Kind::declare; });
+    const auto sum = std::find_if(body.begin(), tiles, [&](const Stmt& stmt) { return is_deferred(stmt.target); });
+    if (sum == tiles || tiles == body.end() || tiles->kind != Kind::callback || !sum->type_name.empty()) return {};
+    const Block spread = without_unused({body.begin(), tiles + 1}, tiles - body.begin());
+    const auto may_change = [&](const Expr& part) { return part->is_mutable && !same(part, sum->target); };
+    bool is_finished = mentions({tiles, 1}, sum->target) && !any_expression(spread, may_change);
+    for_each_stmt({tiles + 1, body.end()},
+                  [&](const Stmt& stmt) { is_finished &= stmt.target.node() != sum->target.node(); });
+    return is_finished ? std::optional(sum - body.begin()) : std::nullopt;
+  }
+
+  Block in_groups(Stmt loop, std::size_t declared_at) const {
+    const Expr sum = loop.body[declared_at].target;
+    Block use = std::move(loop.body);
+    use.erase(use.begin() + static_cast<std::ptrdiff_t>(declared_at));
+    const auto tiles = std::ranges::find(use, Kind::callback, &Stmt::kind);
+    const auto declarations = static_cast<std::size_t>(tiles - use.begin());
+    Block spread = rewritten(without_unused({use.begin(), tiles + 1}, declarations));
+    use.erase(tiles);
+    const Expr total = variable(sum->name, sum->type);
+    replace(use, sum, total);
+    const Expr closure = variable(sum->name + "_lanes", sum->type);
+    return {{.kind = Kind::closure, .target = closure, .parameters = {loop.target, sum}, .body = std::move(spread)},
+            {.kind = Kind::callback,
+             .value = call(fmt::format("for_lane_sums<{}>", to_string(sum->type)), sum->type,
+                           {loop.value, loop.end, closure}),
+             .parameters = {loop.target, total},
+             .body = rewritten(without_unused(std::move(use), declarations))}};
+  }
+
+  std::unordered_map<const ExprNode*, bool> only_sums_tiles_;
+};
+
+}  // namespace
+
+Block defer_lane_sums(Block block) {
+  const Deferrer deferrer(block);
+  return deferrer.rewritten(std::move(block));
+}
+
+}  // namespace tulle::ir

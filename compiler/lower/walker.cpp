@@ -1,0 +1,78 @@
+#include "compiler/lower/walker.hpp"
+
+#include <fmt/core.h>
+
+namespace tulle::lower {
+
+using ir::Expr;
+using How = plan::Visit::How;
+
+std::string name_of(const plan::Variable& variable) {
+  if (variable.is_whole()) return variable.index.name;
+  return variable.index.name + (variable.part == plan::Variable::Part::floordiv ? "_block" : "_offset");
+}
+
+Walker::Walker(const plan::Visit& visit, const Scope& scope, Output& output)
+    : visit_(visit),
+      output_(output),
+      code_(output.code),
+      level_(make_level(output.arguments, *visit.access->operand, visit.level)) {
+  const Cursor& parent = scope.cursor(*visit.access);
+  const Expr has_parent = scope.given_facts(parent.present);
+  parent_ = parent.run;
+  const Range children = level_->children(parent_);
+  fiber_ = {code_.let_index(name("begin"), ir::select(has_parent, children.begin, 0)),
+            code_.let_index(name("end"), ir::select(has_parent, children.end, 0))};
+}
+
+std::string Walker::name(std::string_view role) const {
+  return fmt::format("{}_{}_{}", access()->operand->name, name_of(access()->variables[visit_.level]), role);
+}
+
+Range Walker::within(const std::optional<Range>& chunk) const {
+  if (!chunk) return fiber_;
+  if (access()->is_scanned) {
+    return {code_.let_index(name("first"), ir::apply(ir::Op::max, {fiber_.begin, chunk->begin})),
+            code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
+  }
+  return {code_.let_index(name("first"), level_->search(fiber_, chunk->begin)),
+          code_.let_index(name("last"), level_->search(fiber_, chunk->end))};
+}
+
+Expr Walker::table(const std::string& kind) const {
+  const Expr size = output_.arguments.size(access()->variables[visit_.level]);
+  Expr table = output_.prologue.object(
+      name("table"), "auto", ir::call(kind, i64, {task(), output_.scratch_blocks++, size, level_->coordinates()}));
+  code_.evaluate(ir::method(table, "cover", i64, {fiber_.begin, fiber_.end}));
+  return table;
+}
+
+void Walker::prepare_to_probe() {
+  if (visit_.how == How::follows) state_ = code_.var(name("at"), fiber_.begin);
+  if (visit_.how == How::looks_up) state_ = table("FiberTable");
+}
+
+void Walker::probe(const Expr& target, Scope& scope) const {
+  if (visit_.how == How::looks_up) {
+    const Expr rank = code_.let(name("rank"), ir::method(state_, "rank", i64, {target}));
+    arrive(fiber_.begin + rank - 1, code_.let(name("found"), ir::less(0, rank)), scope);
+    return;
+  }
+  if (visit_.how == How::follows) code_.assign(state_, level_->seek(fiber_, state_, target));
+  const Expr at = visit_.how == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target));
+  arrive(at, code_.let(name("found"), ir::less(at, fiber_.end) && ir::equal(coordinate(at), target)), scope);
+}
+
+Expr Walker::arrive(const Expr& at, const Expr& present, Scope& scope) const {
+  Expr end = at + 1;
+  if (!is_unique()) {
+    end = code_.let(name("next"),
+                    ir::select(present, ir::call("run_end", i64, {level_->coordinates(), at, fiber_.end}), at));
+  }
+  Cursor& cursor = scope.cursor(*access());
+  cursor = {visit_.level + 1, {at, end}, present, std::move(cursor.sparse_positions)};
+  cursor.sparse_positions[visit_.level] = at;
+  return end;
+}
+
+}  // namespace tulle::lower
