@@ -20,6 +20,8 @@ foreach(component runtime compiler)
     COMPONENT ${component})
 endforeach()
 
+install(FILES cmake/add_kernels.cmake DESTINATION ${package_folder} COMPONENT compiler)
+
 write_basic_package_version_file(tulle-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/tulle-config.cmake ${PROJECT_BINARY_DIR}/tulle-config-version.cmake
   DESTINATION ${package_folder} COMPONENT runtime)

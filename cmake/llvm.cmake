@@ -5,6 +5,10 @@ if(LLVM_VERSION_MAJOR LESS 19)
                       "Run scripts/install-dependencies or set Clang_DIR, then configure with --fresh.")
 endif()
 
+if(TULLE_BUILD_TESTS OR TULLE_BUILD_BENCHMARKS)
+  find_program(TULLE_CLANG clang++ REQUIRED HINTS ${LLVM_TOOLS_BINARY_DIR} DOC "The second compiler of emitted sources")
+endif()
+
 add_library(tulle_llvm INTERFACE)
 target_include_directories(tulle_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS} ${CLANG_INCLUDE_DIRS})
 # Linking through Debian's symbolic links would put their folder on the run path, and its libgomp is not GCC's.

@@ -1,8 +1,9 @@
-# find_package(tulle [COMPONENTS runtime compiler]) gives tulle::runtime and, with the compiler, tulle::compiler and
-# tulle::cli.
+# find_package(tulle [COMPONENTS runtime compiler]) gives tulle::runtime and, with the compiler, tulle::compiler,
+# tulle::cli and tulle_add_kernels.
 foreach(_tulle_component runtime compiler)
   include(${CMAKE_CURRENT_LIST_DIR}/${_tulle_component}.cmake OPTIONAL RESULT_VARIABLE tulle_${_tulle_component}_FOUND)
 endforeach()
+include(${CMAKE_CURRENT_LIST_DIR}/add_kernels.cmake OPTIONAL)
 
 foreach(_tulle_component IN LISTS tulle_FIND_COMPONENTS)
   if(tulle_FIND_REQUIRED_${_tulle_component} AND NOT tulle_${_tulle_component}_FOUND)

@@ -12,4 +12,5 @@ target_link_libraries(tulle_compiler_internals PUBLIC tulle_jit PRIVATE nlohmann
 # then gives private copies of the helpers that the compiler calls.
 tulle_add_public_library(compiler tulle_compiler_internals tulle_jit USES tulle::runtime)
 
+add_subdirectory(extract)
 add_subdirectory(cli)

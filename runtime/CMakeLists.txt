@@ -16,7 +16,7 @@ add_library(tulle_runtime_internals STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR
 target_include_directories(tulle_runtime_internals PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(tulle_runtime_internals
   PUBLIC tulle_templates fmt::fmt
-  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB)
+  PRIVATE nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # The passes of `pack` are simple loops that GCC vectorises only at this level.
 set_source_files_properties(
   pack/cells.cpp pack/collect_blocks.cpp pack/fill_buckets.cpp pack/keys.cpp pack/sort_buckets.cpp

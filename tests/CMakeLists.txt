@@ -20,7 +20,7 @@ tulle_add_tests(api tulle::compiler)
 tulle_add_tests(cases tulle::compiler)
 target_compile_definitions(cases_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 tulle_add_tests(cli tulle::runtime)
-target_compile_definitions(cli_tests PRIVATE TULLE_PROGRAM="$<TARGET_FILE:tulle>")
+target_compile_definitions(cli_tests PRIVATE TULLE_PROGRAM="$<TARGET_FILE:tulle>" TULLE_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(cli_tests tulle)
 tulle_add_tests(compiler tulle_compiler_internals)
 target_compile_definitions(compiler_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
@@ -43,11 +43,33 @@ tulle_add_tests(random random_programs)
 
 # The emitted libraries take Tulle's runtime, and the sanitizers', from the test program.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-set(sanitized_compiler ${CMAKE_CXX_COMPILER} -std=c++20 -O0 -march=native -Wall -Wextra -Werror -shared -fPIC ${sanitizers}
-  -I'${PROJECT_SOURCE_DIR}/runtime/include' -I'${PROJECT_SOURCE_DIR}/templates/include')
-list(JOIN sanitized_compiler " " sanitized_compiler)
+list(JOIN sanitizers " " sanitizer_flags)
 tulle_add_tests(emitted random_programs)
 target_link_options(emitted_tests PRIVATE ${sanitizers})
-target_compile_definitions(emitted_tests PRIVATE "TULLE_SANITIZED_COMPILER=\"${sanitized_compiler}\"")
+target_compile_definitions(emitted_tests PRIVATE TULLE_COMPILER="${CMAKE_CXX_COMPILER}" TULLE_CLANG="${TULLE_CLANG}"
+  "TULLE_SANITIZERS=\"${sanitizer_flags}\""
+  "TULLE_FLAGS=\"-march=native -Wall -Wextra -Werror -I'${PROJECT_SOURCE_DIR}/runtime/include' -I'${PROJECT_SOURCE_DIR}/templates/include'\"")
+
+tulle_add_tests(hosts tulle::compiler)
+add_library(plugin MODULE hosts/plugin.c)
+target_link_libraries(plugin PRIVATE tulle::compiler)
+add_executable(plugin_host hosts/plugin_host.c)
+target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
+add_test(NAME hosts.dlopen COMMAND plugin_host $<TARGET_FILE:plugin>)
+set_tests_properties(hosts.dlopen PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT} TIMEOUT 120)
+
+# Three sets of emitted kernels in one program, which has no compiler. Two are in a static library.
+add_library(shipped STATIC offline/shipped/requests.cpp)
+target_include_directories(shipped PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(shipped PRIVATE -O0)
+tulle_add_kernels(shipped SOURCES offline/shipped/requests.cpp)
+tulle_add_kernels(shipped MANIFEST offline/shipped/planned.json)
+tulle_add_tests(offline shipped)
+tulle_add_kernels(offline_tests MANIFEST offline/kernels.json)
+
+tulle_add_tests(package)
+target_compile_definitions(package_tests PRIVATE
+  TULLE_SOURCE="${PROJECT_SOURCE_DIR}" TULLE_BUILD="${PROJECT_BINARY_DIR}" TULLE_COMPILER="${CMAKE_CXX_COMPILER}")
+add_dependencies(package_tests tulle tulle_compiler)
 
 add_subdirectory(docs)

@@ -52,6 +52,7 @@ emit::OfflineProgram compile_offline_for_any_outputs(Recipe recipe) {
   }
   recipe.stated_outputs = fewest;
   emit::OfflineProgram program = compile_offline(recipe);
+  program.takes_any_results = true;
   if (all == fewest) return program;
   recipe.stated_outputs = all;
   for (auto& [name, lowered] : compile_offline(recipe).variants) {

@@ -1,4 +1,4 @@
-// One function and one file for each command. main.cpp alone knows how their options are spelled.
+// One function for each command. main.cpp alone knows how their options are spelled.
 #pragma once
 
 #include <filesystem>
@@ -24,10 +24,14 @@ struct Explanation {
 void explain(const Request& request, Explanation form);
 
 struct EmitOptions {
-  std::string name = "compute";
+  std::optional<std::string> name;
   std::filesystem::path folder;  ///< If empty, the kernel's source is printed.
+  std::filesystem::path depfile;
 };
 void emit(const Request& request, const EmitOptions& options);
+void emit_manifest(const std::filesystem::path& path, const EmitOptions& options);
+void emit_extracted(const std::vector<std::string>& sources, const std::filesystem::path& build_folder,
+                    const EmitOptions& options);
 
 struct TuneRequest {
   std::optional<double> seconds;

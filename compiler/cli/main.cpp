@@ -68,11 +68,54 @@ struct Settings {
   Request request;
   RunOptions run;
   EmitOptions emit;
+  std::filesystem::path manifest;
+  std::vector<std::string> sources;
+  std::filesystem::path build_folder;
   TuneRequest tune;
   Explanation explanation;
   Source source;
   std::filesystem::path destination;
 };
+
+CLI::Option* add_depfile(CLI::App& command, Settings& settings) {
+  return command
+      .add_option("--depfile", settings.emit.depfile, "Write a Make rule that lists the files that were read")
+      ->type_name("FILE");
+}
+
+CLI::App& add_emit_command(CLI::App& app, Settings& settings) {
+  CLI::App& emitter = add_program_command(app, "emit", "Write kernels as C++ that needs no JIT", settings.request);
+  CLI::Option* notation = emitter.get_option("EXPR")->required(false);
+  const std::vector<CLI::Option*> of_one_kernel =
+      emitter.get_options([&](const CLI::Option* option) { return option != emitter.get_help_ptr(); });
+  emitter.add_option("--name", settings.emit.name, "Of the kernel and its files, or of a manifest's files");
+  CLI::Option* folder =
+      emitter.add_option("--out", settings.emit.folder, "The folder; without it, print the loops")->type_name("DIR");
+  CLI::Option* manifest =
+      emitter.add_option("--manifest", settings.manifest, "A JSON list of kernels, in place of EXPR")
+          ->type_name("FILE");
+  manifest->needs(folder);
+  for (CLI::Option* option : of_one_kernel) manifest->excludes(option);
+  add_depfile(emitter, settings)->needs(manifest);
+  emitter.callback([&settings, notation, manifest] {
+    if (*manifest) return emit_manifest(settings.manifest, settings.emit);
+    if (!*notation) throw CLI::RequiredError("EXPR or --manifest");
+    emit(settings.request, settings.emit);
+  });
+  return emitter;
+}
+
+void add_extract_command(CLI::App& app, Settings& settings) {
+  CLI::App& extractor = *app.add_subcommand("extract", "Emit every kernel that C++ sources pass to tulle::compile");
+  extractor.add_option("SOURCE", settings.sources, "The C++ files")->required();
+  extractor.add_option("-p", settings.build_folder, "The folder of compile_commands.json")
+      ->type_name("DIR")
+      ->required();
+  extractor.add_option("--out", settings.emit.folder, "The folder to write to")->type_name("DIR")->required();
+  extractor.add_option("--name", settings.emit.name, "Write NAME.cpp, and not extracted.cpp");
+  add_depfile(extractor, settings);
+  extractor.callback([&] { emit_extracted(settings.sources, settings.build_folder, settings.emit); });
+}
 
 void add_program_commands(CLI::App& app, Settings& settings) {
   Request& request = settings.request;
@@ -90,10 +133,7 @@ void add_program_commands(CLI::App& app, Settings& settings) {
       ->excludes(json);
   explainer.callback([&] { explain(request, settings.explanation); });
 
-  CLI::App& emitter = add_program_command(app, "emit", "Write the kernel as C++ that needs no JIT", request);
-  emitter.add_option("--name", settings.emit.name, "The name of the kernel and its files")->capture_default_str();
-  emitter.add_option("--out", settings.emit.folder, "The folder; without it, print the loops")->type_name("DIR");
-  emitter.callback([&] { emit(request, settings.emit); });
+  CLI::App& emitter = add_emit_command(app, settings);
 
   CLI::App& tuner = add_program_command(app, "tune", "Search for the fastest formats and plan", request);
   tuner.add_option("--save", settings.tune.save, "Write the fastest plan, for --plan")->type_name("FILE");
@@ -155,6 +195,7 @@ int dispatch(int count, char** words) {
   app.set_version_flag("--version", "tulle " TULLE_VERSION);
   app.require_subcommand(1);
   add_program_commands(app, settings);
+  add_extract_command(app, settings);
   add_file_commands(app, settings);
   add_cache_command(app);
   try {

@@ -2,8 +2,12 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <charconv>
 #include <chrono>
+#include <cstring>
+#include <fstream>
+#include <iterator>
 
 #include "runtime/support/fail.hpp"
 
@@ -53,6 +57,14 @@ Shape parse_shape(std::string_view text) {
     begin = end + 1;
   }
   return shape;
+}
+
+std::string read_text(const std::filesystem::path& path, std::string_view kind) {
+  std::ifstream file(path);
+  if (!file) fail("cannot read the {} {}: {}", kind, path.string(), std::strerror(errno));
+  std::string text(std::istreambuf_iterator<char>(file), {});
+  if (text.empty()) fail("the {} {} is empty", kind, path.string());
+  return text;
 }
 
 Tensor read_with_progress(const std::filesystem::path& path, ReadOptions options) {

@@ -1,10 +1,6 @@
 #include "compiler/cli/request.hpp"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <iterator>
 
 #include <fmt/format.h>
 
@@ -27,14 +23,6 @@ auto lookup(const Named& values, const std::string& name, const Parse& parse) ->
   }
 }
 
-std::string read_plan(const std::filesystem::path& path) {
-  std::ifstream file(path);
-  if (!file) fail("cannot read the plan {}: {}", path.string(), std::strerror(errno));
-  std::string text(std::istreambuf_iterator<char>(file), {});
-  if (text.empty()) fail("the plan {} is empty", path.string());
-  return text;
-}
-
 void check_names(const Request& request, const std::vector<Parameter>& parameters) {
   std::vector<std::string> names;
   for (const Parameter& parameter : parameters) {
@@ -42,7 +30,8 @@ void check_names(const Request& request, const std::vector<Parameter>& parameter
     const std::size_t sources = request.inputs.count(name) + request.fills.count(name);
     if (sources > 1) fail("{} is given by both -i and --fill", name);
     if (sources > 0 && !parameter.is_read) fail("{} is not an operand, so it takes no -i or --fill", name);
-    if (request.outputs.contains(name) && !parameter.is_written) fail("{} is not a result, so it takes no -o", name);
+    if (request.outputs.contains(name) && !parameter.is_written)
+      fail("{} is not a result, so it cannot be an output", name);
   }
   for (const Named* option :
        {&request.inputs, &request.outputs, &request.formats, &request.types, &request.shapes, &request.fills}) {
@@ -62,7 +51,7 @@ Type common_type_of(const Arguments& arguments) {
 }  // namespace
 
 Options options_of(const Request& request) {
-  Options options{.target = request.target, .plan = request.plan.empty() ? "" : read_plan(request.plan)};
+  Options options{.target = request.target, .plan = request.plan.empty() ? "" : read_text(request.plan, "plan")};
   for (const auto& [name, file] : request.outputs) options.outputs.push_back(name);
   for (const auto& [index, extent] : request.extents) {
     options.extents.emplace_back(index, *lookup(request.extents, index, parse_extent));
@@ -70,21 +59,26 @@ Options options_of(const Request& request) {
   return options;
 }
 
-Kernel compile_request(const Request& request) {
+std::vector<Declaration> declarations_of(const Request& request) {
   const Kernel undeclared = compile(request.notation);
   check_names(request, undeclared.parameters());
 
-  const Options options = options_of(request);
-  const std::vector<std::string> outputs = options.outputs.empty() ? undeclared.outputs() : options.outputs;
+  const auto is_output = [&](const std::string& name) {
+    return request.outputs.empty() ? name == undeclared.outputs().front() : request.outputs.contains(name);
+  };
   const std::optional<Type> type_of_all = lookup(request.types, "", parse_type);
   std::vector<Declaration> declarations;
   for (const Parameter& parameter : undeclared.parameters()) {
     const auto format = lookup(request.formats, parameter.name, [](const std::string& text) { return Format(text); });
     std::optional<Type> type = lookup(request.types, parameter.name, parse_type);
-    if (!type && (parameter.is_read || std::ranges::count(outputs, parameter.name) > 0)) type = type_of_all;
+    if (!type && (parameter.is_read || is_output(parameter.name))) type = type_of_all;
     if (format || type) declarations.emplace_back(parameter.name, format, type);
   }
-  return compile(request.notation, declarations, options);
+  return declarations;
+}
+
+Kernel compile_request(const Request& request) {
+  return compile(request.notation, declarations_of(request), options_of(request));
 }
 
 Arguments load_operands(const Request& request, const Kernel& kernel) {

@@ -26,8 +26,8 @@ struct Request {
 };
 
 Options options_of(const Request& request);
-
 /// Throws if an option names a tensor that the program does not have, or uses the wrong way.
+std::vector<Declaration> declarations_of(const Request& request);
 Kernel compile_request(const Request& request);
 
 /// The operands that the request reads or fills.

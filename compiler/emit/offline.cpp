@@ -67,7 +67,9 @@ tulle_status {name}_c_kernel(tulle_kernel** kernel) {{ return tulle::emitted::ha
 
 constexpr std::string_view offer_template = R"(
 // Early, since a global variable may call `compile`.
-[[gnu::init_priority(101)]] static const tulle::emitted::Offer offer_{name}("{request}", tulle::load_{name});
+[[gnu::constructor(101)]] static void offer_{name}() {{
+  tulle::emitted::offer("{request}", tulle::load_{name});
+}}
 )";
 
 constexpr std::string_view anchor_template = R"(
@@ -132,6 +134,7 @@ std::string print_program(std::string_view name, const OfflineProgram& program) 
                                arg("statements", print_executable(lowered)));
     variants += fmt::format("  outline_{}(program.variants.emplace_back());\n", variant);
   }
+  if (program.takes_any_results) variants += "  program.takes_any_results = true;\n";
   std::string parameters;
   for (const Parameter& each : program.parameters) {
     parameters += fmt::format("  program.parameters.push_back({{\"{}\", {}, {}, {}, {{}}, {{}}}});\n", each.name,

@@ -21,6 +21,7 @@ struct OfflineProgram {
   std::string notation;
   std::vector<Parameter> parameters;
   std::vector<Variant> variants;
+  bool takes_any_results = false;
   std::string explanation;
 };
 

@@ -28,7 +28,8 @@ Tensor in_layout(const Tensor& tensor, const Layout& layout) {
 
 class EmittedKernel final : public Kernel::State {
  public:
-  explicit EmittedKernel(Program program) : explanation_(std::move(program.explanation)) {
+  explicit EmittedKernel(Program program)
+      : takes_any_results_(program.takes_any_results), explanation_(std::move(program.explanation)) {
     for (Executable& variant : program.variants) variants_.push_back(std::make_shared<Executable>(std::move(variant)));
     const Executable& first = *variants_.front();
     interface_ = {first.rules, first.stated_extents, std::move(program.parameters), {}};
@@ -50,7 +51,10 @@ class EmittedKernel final : public Kernel::State {
   }
 
   Code find(Tensors tensors, std::span<const std::int64_t> /*extents*/) override {
-    for (const Port& port : variants_.front()->outputs) interface_.require(tensors, port.tensor);
+    const auto is_passed = [&](const Port& port) { return tensors[port.tensor] != nullptr; };
+    if (!takes_any_results_ || std::ranges::none_of(variants_.back()->outputs, is_passed)) {
+      for (const Port& port : variants_.front()->outputs) interface_.require(tensors, port.tensor);
+    }
     for (const Port& port : variants_.front()->inputs) {
       interface_.require(tensors, port.tensor);
       check(*tensors[port.tensor], *variants_.front(), port);
@@ -140,6 +144,7 @@ class EmittedKernel final : public Kernel::State {
 
   Interface interface_;
   std::vector<std::shared_ptr<const Executable>> variants_;
+  bool takes_any_results_;
   std::string explanation_;
 };
 

@@ -1,7 +1,9 @@
 #include "runtime/kernel/offers.hpp"
 
-#include <algorithm>
+#include <dlfcn.h>
+
 #include <mutex>
+#include <unordered_map>
 
 #include <tulle/emitted.hpp>
 
@@ -10,37 +12,34 @@
 namespace tulle::emitted {
 namespace {
 
-struct Entry {
-  const Offer* offer;
-  std::string_view request;
-  const Kernel& (*kernel)();
-};
+std::mutex mutex;
 
-/// Libraries add and withdraw theirs as they are loaded and unloaded, at any time.
-template <class Action>
-auto with_entries(const Action& action) {
-  const ForkBarrier barrier;
-  static std::mutex mutex;
-  static std::vector<Entry> entries;
-  const std::scoped_lock lock(mutex);
-  return action(entries);
+/// Made on first use, since offers come before other global variables are initialised.
+auto& offers() {
+  static std::unordered_map<std::string, const Kernel& (*)()> by_request;
+  return by_request;
+}
+
+/// Another library may be handed this code, so `dlclose` must leave it in place.
+void keep_loaded(void* code) {
+  Dl_info library;
+  if (dladdr(code, &library) != 0) dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 }  // namespace
 
-Offer::Offer(const char* request, const Kernel& (*kernel)()) {
-  with_entries([&](std::vector<Entry>& entries) { entries.push_back({this, request, kernel}); });
+void offer(const char* request, const Kernel& (*kernel)()) {
+  keep_loaded(reinterpret_cast<void*>(kernel));
+  const ForkBarrier barrier;
+  const std::scoped_lock lock(mutex);
+  offers()[request] = kernel;
 }
 
-Offer::~Offer() {
-  with_entries([&](std::vector<Entry>& entries) { entries.erase(std::ranges::find(entries, this, &Entry::offer)); });
-}
-
-std::optional<Kernel> find_offer(std::string_view request) {
-  return with_entries([&](const std::vector<Entry>& entries) {
-    const auto found = std::ranges::find(entries, request, &Entry::request);
-    return found != entries.end() ? std::optional(found->kernel()) : std::nullopt;
-  });
+std::optional<Kernel> find_offer(const std::string& request) {
+  const ForkBarrier barrier;
+  const std::scoped_lock lock(mutex);
+  const auto found = offers().find(request);
+  return found != offers().end() ? std::optional(found->second()) : std::nullopt;
 }
 
 }  // namespace tulle::emitted

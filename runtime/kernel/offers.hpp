@@ -1,13 +1,13 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
+#include <string>
 
 #include <tulle/kernel.hpp>
 
 namespace tulle::emitted {
 
-/// The kernel that some `Offer` in this process holds out for a `request_digest`.
-std::optional<Kernel> find_offer(std::string_view request);
+/// The kernel that was last offered for a `request_digest`.
+std::optional<Kernel> find_offer(const std::string& request);
 
 }  // namespace tulle::emitted

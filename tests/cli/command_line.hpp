@@ -1,8 +1,5 @@
 #pragma once
 
-#include <sys/wait.h>
-
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 #include <string>
@@ -12,23 +9,16 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/scratch_folder.hpp"
+#include "tests/support/shell.hpp"
 
 namespace tulle::tests {
 
 /// Runs the real program in a folder of its own, with an empty `PATH` and a cold cache.
 class CommandLine : public testing::Test {
  protected:
-  struct Outcome {
-    int status = 0;
-    std::string output;  ///< With standard error.
-  };
-
   Outcome tulle(std::string_view arguments) const {
-    const std::string command =
-        fmt::format("cd '{0}' && PATH= TULLE_CACHE_DIR='{1}/cache' '{2}' {3} >'{1}/output' 2>&1",
-                    folder.path().string(), aside_.path().string(), TULLE_PROGRAM, arguments);
-    const int status = std::system(command.c_str());
-    return {WEXITSTATUS(status), contents(aside_ / "output")};
+    return shell(folder.path(), fmt::format("PATH= TULLE_CACHE_DIR='{}/cache' '{}' {}", aside_.path().string(),
+                                            TULLE_PROGRAM, arguments));
   }
 
   /// The output of a command that must succeed.

@@ -1,8 +1,7 @@
-// The sources that `emit` writes, built by the system's compiler with all warnings and both sanitizers.
+// The sources that `emit` writes, built with all warnings: by the system's compiler with both sanitizers, and by Clang.
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 
 #include <fmt/format.h>
@@ -11,61 +10,74 @@
 
 #include "tests/random/generator/trial.hpp"
 #include "tests/support/scratch_folder.hpp"
+#include "tests/support/shell.hpp"
 
 namespace tulle::tests {
 namespace {
 
 using Entry = void (*)(const Tensor* tensors, const Context& context);
 
-Runner build_sanitized(const Kernel& kernel, const Arguments& typical) {
-  static const ScratchFolder folder;
-  static int number = 0;
-  const std::string name = fmt::format("program{}", ++number);
-  for (const SourceFile& file : kernel.emit(name, typical)) std::ofstream(folder / file.name) << file.text;
-
-  std::vector<std::string> passed;
-  std::string call;
-  for (const Parameter& parameter : kernel.parameters()) {
-    if (std::ranges::count(typical, parameter.name, &Argument::name) == 0) continue;
-    call += fmt::format("tensors[{}], ", passed.size());
-    passed.push_back(parameter.name);
+class EmittedSources : public testing::TestWithParam<int> {
+ protected:
+  /// Adds the kernel's files to the folder, to `all.cpp` and to `all.c`.
+  void write(const Kernel& kernel, const std::string& name, const Arguments& typical = {}) const {
+    for (const SourceFile& file : kernel.emit(name, typical)) std::ofstream(folder_ / file.name) << file.text;
+    std::ofstream(folder_ / "all.cpp", std::ios::app) << fmt::format("#include \"{}.cpp\"\n", name);
+    std::ofstream(folder_ / "all.c", std::ios::app) << fmt::format("#include \"{}.h\"\n", name);
   }
-  const std::string source = folder / (name + ".cpp");
-  const std::string library = folder / (name + ".so");
-  std::ofstream(source, std::ios::app) << fmt::format(
-      "extern \"C\" void entry(const tulle::Tensor* tensors, const tulle::Context& context) {{ {}({}context); }}\n",
-      name, call);
-  const std::string command = fmt::format("{} '{}' -o '{}'", TULLE_SANITIZED_COMPILER, source, library);
-  if (std::system(command.c_str()) != 0) throw Error("the emitted source does not compile");
-  void* const handle = dlopen(library.c_str(), RTLD_NOW);
-  if (handle == nullptr) throw Error(dlerror());
 
-  return [passed, entry = reinterpret_cast<Entry>(dlsym(handle, "entry"))](const Arguments& arguments,
-                                                                           const Context& context) {
-    std::vector<Tensor> tensors;
-    for (const std::string& each : passed) {
-      tensors.push_back(std::ranges::find(arguments, each, &Argument::name)->tensor);
+  void build(std::string_view compiler, std::string_view arguments) const {
+    const Outcome outcome = shell(folder_.path(), fmt::format("'{}' {} {}", compiler, TULLE_FLAGS, arguments));
+    if (outcome.status != 0) throw Error("the emitted source does not compile:\n" + outcome.output);
+  }
+
+  Runner build_sanitized(const Kernel& kernel, const Arguments& typical) {
+    const std::string name = fmt::format("program{}", ++programs_);
+    write(kernel, name, typical);
+    std::vector<std::string> passed;
+    std::string call;
+    for (const Parameter& parameter : kernel.parameters()) {
+      if (std::ranges::count(typical, parameter.name, &Argument::name) == 0) continue;
+      call += fmt::format("tensors[{}], ", passed.size());
+      passed.push_back(parameter.name);
     }
-    entry(tensors.data(), context);
-  };
+    std::ofstream(folder_ / "entry.cpp") << fmt::format(R"(#include "{0}.cpp"
+        extern "C" void entry(const tulle::Tensor* tensors, const tulle::Context& context) {{ {0}({1}context); }})",
+                                                        name, call);
+    build(TULLE_COMPILER, fmt::format("-std=c++20 -O0 {} -shared -fPIC entry.cpp -o {}.so", TULLE_SANITIZERS, name));
+    void* const handle = dlopen((folder_ / (name + ".so")).c_str(), RTLD_NOW);
+    if (handle == nullptr) throw Error(dlerror());
+
+    return [passed, entry = reinterpret_cast<Entry>(dlsym(handle, "entry"))](const Arguments& arguments,
+                                                                             const Context& context) {
+      std::vector<Tensor> tensors;
+      for (const std::string& each : passed) {
+        tensors.push_back(std::ranges::find(arguments, each, &Argument::name)->tensor);
+      }
+      entry(tensors.data(), context);
+    };
+  }
+
+ private:
+  ScratchFolder folder_;
+  int programs_ = 0;
+};
+
+TEST_F(EmittedSources, CompileWithoutWarningsWhenOptimised) {
+  write(compile("C(i,k) = A(i,j) * B(j,k); y(i) = A(i,j) * x(j)", {{"A", csr}}, {.outputs = {"C", "y"}}), "products");
+  write(compile("context(i,k) = I(i,j) * int(j,k)", {{"I", csr}, {"int", csr}}), "awkward_names");
+  for (const char* compiler : {TULLE_COMPILER, TULLE_CLANG}) {
+    build(compiler, "-std=c++20 -O2 -c all.cpp");
+    build(compiler, "-x c -std=c11 -pedantic -include complex.h -c all.c");
+  }
 }
 
-TEST(EmittedSources, CompileWithoutWarningsWhenOptimised) {
-  const ScratchFolder folder;
-  const Kernel kernel =
-      compile("C(i,k) = A(i,j) * B(j,k); y(i) = A(i,j) * x(j)", {{"A", csr}}, {.outputs = {"C", "y"}});
-  for (const SourceFile& file : kernel.emit("products")) std::ofstream(folder / file.name) << file.text;
-  const std::string source = folder / "products.cpp";
-  EXPECT_EQ(
-      std::system(fmt::format("{0} -fno-sanitize=all -O2 '{1}' -o '{1}.so'", TULLE_SANITIZED_COMPILER, source).c_str()),
-      0);
+TEST_P(EmittedSources, RunCleanUnderSanitizers) {
+  try_programs(GetParam(), 2, 16, [&](const auto&... given) { return build_sanitized(given...); });
+  build(TULLE_CLANG, "-std=c++20 -fsyntax-only all.cpp");
 }
 
-class EmittedPrograms : public testing::TestWithParam<int> {};
-
-TEST_P(EmittedPrograms, RunCleanUnderSanitizers) { try_programs(GetParam(), 2, 16, build_sanitized); }
-
-INSTANTIATE_TEST_SUITE_P(Shard, EmittedPrograms, testing::Range(0, 2));
+INSTANTIATE_TEST_SUITE_P(Shard, EmittedSources, testing::Range(0, 2));
 
 }  // namespace
 }  // namespace tulle::tests

@@ -15,9 +15,10 @@ namespace tulle::emitted {
 /// A program that was compiled ahead of time.
 struct Program {
   std::vector<Parameter> parameters;
-  /// They differ in index widths and in the results that they keep. A call takes the first that suits it, and must
-  /// pass the results of the first of all.
+  /// They differ in index widths and in the results that they keep. A call takes the first that suits it.
   std::vector<Executable> variants;
+  /// Whether a call may pass any of the results, and not just those of the first variant.
+  bool takes_any_results = false;
   std::string explanation;
 };
 
@@ -27,15 +28,8 @@ std::string_view runtime_fingerprint();
 /// Throws unless the source was emitted for this runtime's fingerprint.
 Kernel load(std::string_view fingerprint, Program (*describe)());
 
-/// Offers an extracted kernel to `compile` for as long as it lives.
-class Offer {
- public:
-  /// `request` is a hash of the arguments of `compile`.
-  Offer(const char* request, const Kernel& (*kernel)());
-  Offer(const Offer&) = delete;
-  Offer& operator=(const Offer&) = delete;
-  ~Offer();
-};
+/// Lets `compile` find an extracted kernel. `request` is a hash of the arguments of that call.
+void offer(const char* request, const Kernel& (*kernel)());
 
 // The bodies of a kernel's two C functions.
 tulle_status call_from_c(const Kernel& (*kernel)(), std::span<const tulle_argument> arguments,
