@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "compiler/jit/host.hpp"
 #include "compiler/plan/explain.hpp"
@@ -23,6 +24,19 @@ bool fits(const Format& declared, const Storage& storage) {
          agrees(declared.coordinate_width(), actual.coordinate_width());
 }
 
+/// Each statement has its own indices, but those that subscript one dimension of a tensor have one extent.
+void share_greatest(const ShapeRules& rules, std::vector<double>& buckets) {
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const ShapeRules::Subscript& to : rules.subscripts) {
+      for (const ShapeRules::Subscript& from : rules.subscripts) {
+        if (from.tensor != to.tensor || from.dimension != to.dimension) continue;
+        changed |= buckets[to.index] < buckets[from.index];
+        buckets[to.index] = std::max(buckets[to.index], buckets[from.index]);
+      }
+    }
+  }
+}
+
 /// Indices of sparse operands are typically long, and the others short.
 std::vector<double> bucketed_extents(const ShapeRules& rules, const plan::Signature& signature,
                                      std::span<const std::int64_t> extents) {
@@ -34,6 +48,7 @@ std::vector<double> bucketed_extents(const ShapeRules& rules, const plan::Signat
   for (const ShapeRules::Subscript& subscript : rules.subscripts) {
     if (is_sparse(signature[subscript.tensor])) buckets[subscript.index] = plan::typical_extent;
   }
+  if (std::ranges::count(extents, unknown_extent) > 0) share_greatest(rules, buckets);
   for (std::size_t index = 0; index < extents.size(); ++index) {
     if (extents[index] != unknown_extent) buckets[index] = plan::extent_bucket(extents[index]);
   }
