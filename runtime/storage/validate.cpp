@@ -5,8 +5,10 @@
 #include <numeric>
 
 #include <fmt/ranges.h>
+#include <tulle/adapters.hpp>
 
 #include "runtime/levels/positions.hpp"
+#include "runtime/storage/survey.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/storage/walk.hpp"
 #include "runtime/support/fail.hpp"
@@ -56,7 +58,7 @@ void check_each_level(const Storage& storage, bool reads_positions) {
     const LevelView level = level_view(storage, index, parents);
     if (traits(level.level.kind).has_positions) {
       check_length(level, "positions", level.positions.size(), positions_size(level));
-      if (reads_positions) check_positions(level);
+      if (reads_positions && !has_plain_positions(level)) check_positions(level);
     }
     parents = level.scheme->position_count(level);
     if (parents < 0) fail("level {}: the last position is {}, which is negative", index, parents);
@@ -138,13 +140,11 @@ void check_unordered_distinct(std::span<const LevelView> run, Interval fiber) {
   if (repeat != positions.end()) refuse_repeat(run.back(), repeat[0], repeat[1]);
 }
 
-void check_run(Walker& walker, int first, int end) {
-  const auto run = std::span(walker.levels()).subspan(first, end - first);
-  if (is_full(run.front().level) && run.size() == 1) return;
+void check_run(Walker& walker, std::span<const LevelView> run) {
   const bool is_list = run.front().lists_coordinates;
   const bool hides_repeats =
       run.back().level.unique && !std::ranges::all_of(run, [](const LevelView& level) { return level.level.ordered; });
-  walker.for_each_fiber(first, walker.root(), [&](Interval fiber) {
+  walker.for_each_fiber(run.front().index, walker.root(), [&](Interval fiber) {
     for (const LevelView& level : run) {
       if (!is_full(level.level)) check_bounds(level, fiber);
     }
@@ -152,6 +152,8 @@ void check_run(Walker& walker, int first, int end) {
     if (is_list && hides_repeats) check_unordered_distinct(run, fiber);
   });
 }
+
+bool claims_order(const LevelView& level) { return level.level.ordered || level.level.unique; }
 
 /// The slots of a row are not adjacent, so their order is checked on the entries.
 void check_slots(const Storage& storage) {
@@ -173,6 +175,25 @@ void check_slots(const Storage& storage) {
     }
     latest[row] = cell[column];
   });
+}
+
+/// Throws at any fault, except that with `forgives_disorder` it may return false for entries that are out of order.
+bool check_contents(const Storage& storage, bool forgives_disorder) {
+  check_index_buffers(storage, true);
+  check_value_sizes(storage);
+  Walker walker(storage);
+  bool is_as_claimed = true;
+  for (int level = 0; level < storage.format.level_count(); level = run_end(storage.format, level)) {
+    const auto run = std::span(walker.levels()).subspan(level, run_end(storage.format, level) - level);
+    if (is_full(run.front().level) && run.size() == 1) continue;
+    const Soundness found = survey(run);
+    if (found == Soundness::ascending || (found == Soundness::bounded && std::ranges::none_of(run, claims_order)))
+      continue;
+    if (found == Soundness::bounded && forgives_disorder) is_as_claimed = false;
+    else check_run(walker, run);
+  }
+  if (find_level(storage.format.levels(), ExpressionKind::slot)) check_slots(storage);
+  return is_as_claimed;
 }
 
 }  // namespace
@@ -206,14 +227,21 @@ void check_value_sizes(const Storage& storage) {
   }
 }
 
-void validate(const Storage& storage) {
-  check_index_buffers(storage, true);
-  check_value_sizes(storage);
-  Walker walker(storage);
-  for (int level = 0; level < storage.format.level_count(); level = run_end(storage.format, level)) {
-    check_run(walker, level, run_end(storage.format, level));
+void validate(const Storage& storage) { check_contents(storage, false); }
+
+Format in_any_order(const Format& format) {
+  std::vector<Level> levels(format.levels().begin(), format.levels().end());
+  for (Level& level : levels) {
+    if (traits(level.kind).has_coordinates && level.m == 0) level.unique = level.ordered = false;
   }
-  if (find_level(storage.format.levels(), ExpressionKind::slot)) check_slots(storage);
+  return with_levels(format, std::move(levels));
+}
+
+Tensor validate_in_any_order(const Tensor& tensor) {
+  if (check_contents(tensor.storage(), true)) return tensor;
+  Storage relaxed = tensor.storage();
+  relaxed.format = in_any_order(relaxed.format);
+  return Tensor(std::move(relaxed));
 }
 
 }  // namespace tulle

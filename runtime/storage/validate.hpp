@@ -8,4 +8,7 @@ namespace tulle {
 void check_level_sizes(const Storage& storage);
 void check_value_sizes(const Storage& storage);
 
+/// `format` with no claim that its coordinates are sorted or unique.
+Format in_any_order(const Format& format);
+
 }  // namespace tulle

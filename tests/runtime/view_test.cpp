@@ -134,6 +134,66 @@ TEST(Views, SkipTheChecksOnlyWhenTold) {
   EXPECT_THAT([&] { validate(trusted.storage()); }, refuses("say nonordered"));
 }
 
+/// Enough entries for several tiles and threads, with empty rows between the others.
+class LongViews : public testing::TestWithParam<Type> {
+ protected:
+  static constexpr int rows = 30'000;
+  static constexpr int columns = 7;
+
+  LongViews() {
+    for (int row = 0; row < rows; ++row) {
+      for (int column = row % 2; column < 2 * (row % 4); column += 2) {
+        row_of.push_back(row);
+        column_of.push_back(column);
+      }
+      starts.push_back(std::ssize(row_of));
+    }
+  }
+
+  /// Whether both CSR and COO find the entries in order.
+  bool is_in_order() const {
+    const Buffer values = Buffer::filled(1.0, std::ssize(row_of));
+    const auto passes = [&](const Format& format, const Integers& first) {
+      const Buffer outer = Buffer(first).copy_as(GetParam());
+      const Tensor raw =
+          view({rows, columns}, format, {outer, Buffer(column_of).copy_as(GetParam()), values}, Checks::sizes_only);
+      const Tensor checked = validate_in_any_order(raw);
+      EXPECT_EQ(checked.values().data(), values.data());
+      EXPECT_EQ(checked.format().level(1).ordered, checked.same_handle(raw));
+      return checked.same_handle(raw);
+    };
+    const bool as_csr = passes(csr, starts);
+    EXPECT_EQ(passes(coo, row_of), as_csr);
+    return as_csr;
+  }
+
+  Integers starts = {0}, row_of, column_of;
+};
+
+TEST_P(LongViews, NoticeEachFault) {
+  EXPECT_TRUE(is_in_order());
+  const std::int64_t size = std::ssize(row_of);
+  for (const std::int64_t around : {std::int64_t{4}, std::int64_t{512}, size / 2, size - 4}) {
+    for (std::int64_t at = around - 4; at < around + 4; ++at) {
+      const std::int64_t own = column_of[at];
+      if (at > 0) {
+        column_of[at] = column_of[at - 1];
+        const bool starts_row = row_of[at] != row_of[at - 1];
+        const bool passes_next = at + 1 < size && row_of[at + 1] == row_of[at] && column_of[at] >= column_of[at + 1];
+        EXPECT_EQ(is_in_order(), starts_row && !passes_next) << at;
+      }
+      for (const int outside : {-1, columns}) {
+        column_of[at] = outside;
+        EXPECT_THAT([&] { is_in_order(); }, refuses("out of range")) << at;
+      }
+      column_of[at] = own;
+    }
+  }
+  std::swap(starts[rows / 2 + 1], starts[rows / 2 + 2]);
+  EXPECT_THAT([&] { is_in_order(); }, refuses("must not decrease"));
+}
+INSTANTIATE_TEST_SUITE_P(Widths, LongViews, testing::Values(i32, i64, u32));
+
 TEST(Adapters, ShareBatchesWithPyTorch) {
   const Integers positions = {0, 2, 2, 0, 1, 2};
   const Integers columns = {0, 1, 1, 0};

@@ -5,6 +5,10 @@
 
 namespace tulle {
 
+/// Checks a compressed or COO tensor that was viewed with `Checks::sizes_only`, from a host that may not sort or merge
+/// its entries. Returns the same handle if they are in order, and else the same buffers as `nonunique, nonordered`.
+Tensor validate_in_any_order(const Tensor& tensor);
+
 /// The flat arrays of a batch of compressed matrices, whose positions restart at 0 in each matrix.
 struct BatchedBuffers {
   Buffer positions;
