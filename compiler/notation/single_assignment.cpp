@@ -1,0 +1,93 @@
+#include "compiler/notation/single_assignment.hpp"
+
+#include <fmt/format.h>
+
+namespace tulle::notation {
+namespace {
+
+using Renaming = std::map<std::string, std::string>;
+
+const std::string& renamed(const Renaming& renaming, const std::string& name) {
+  return renaming.contains(name) ? renaming.at(name) : name;
+}
+
+const Expr* find_subscripted(const std::vector<Expr>& accesses, const std::string& index) {
+  const auto found =
+      std::ranges::find_if(accesses, [&](const Expr& read) { return includes(index_names(read), index); });
+  return found == accesses.end() ? nullptr : &*found;
+}
+
+/// Rewrites the value of one statement.
+struct Renamer {
+  const Renaming& versions;
+  FreshNames& names;
+  Names bound;
+  std::vector<Expr> accesses;  ///< As they were written.
+
+  void rename(Expr& expr, Renaming indices) {
+    const Names written = index_names(expr);
+    const bool reduces = expr.kind == Expr::Kind::reduce;
+    for (IndexUse& index : expr.indices) {
+      if (reduces)
+        bound.push_back(indices[index.name] = includes(bound, index.name) ? names.take(index.name) : index.name);
+      index.name = renamed(indices, index.name);
+    }
+    expr.tensor = renamed(versions, expr.tensor);
+    for (Expr& operand : expr.operands) rename(operand, indices);
+    for (const std::string& index : reduces ? written : Names()) keep_extent(expr, index, indices.at(index));
+  }
+
+  /// The index of a count such as `sum[j](1)` has its extent only through its name.
+  void keep_extent(Expr& reduction, const std::string& written, const std::string& index) {
+    const Expr* source = find_subscripted(accesses, written);
+    if (source == nullptr || find_subscripted(accesses_in(reduction), index) != nullptr) return;
+    Names cell = index_names(*source);
+    for (std::string& each : cell) each = each == written ? index : names.take(each);
+    reduction.operands[0] =
+        reduction.operands[0] * anchor(pattern(access(renamed(versions, source->tensor), cell)), {index});
+  }
+};
+
+}  // namespace
+
+FreshNames::FreshNames(const Program& program) {
+  for (const TensorUse& tensor : program.tensors) taken_.insert(tensor.name);
+  for (const ShapeRules::Index& index : program.rules.indices) taken_.insert(index.name);
+}
+
+std::string FreshNames::take(const std::string& wanted) {
+  std::string name = wanted;
+  for (int number = 2; !taken_.insert(name).second; ++number) name = fmt::format("{}_{}", wanted, number);
+  return name;
+}
+
+SingleAssignment to_single_assignment(const Program& program, FreshNames& names) {
+  SingleAssignment single;
+  for (auto next = program.statements.begin(); Statement statement : program.statements) {
+    const std::string tensor = statement.result.tensor;
+    Renamer{single.latest, names, index_names(statement.result), accesses_in(statement.value)}.rename(statement.value,
+                                                                                                      {});
+    const auto overwrites = [&](const Statement& later) { return later.result.tensor == tensor; };
+    const bool is_last = std::none_of(++next, program.statements.end(), overwrites);
+    const bool keeps_name = is_last && !program.tensors[program.tensor_number(tensor)].is_read;
+    const std::string version = keeps_name ? tensor : names.take(tensor);
+    if (statement.update) {
+      const Names cell = distinct_subscripts(statement.result, names);
+      single.statements.push_back({access(version, cell), std::nullopt, access(renamed(single.latest, tensor), cell)});
+    }
+    statement.result.tensor = single.latest[tensor] = version;
+    single.origins[version] = tensor;
+    single.statements.push_back(std::move(statement));
+  }
+  return single;
+}
+
+Names distinct_subscripts(const Expr& access, FreshNames& names) {
+  Names cell;
+  for (const IndexUse& index : access.indices) {
+    cell.push_back(includes(cell, index.name) ? names.take(index.name) : index.name);
+  }
+  return cell;
+}
+
+}  // namespace tulle::notation
