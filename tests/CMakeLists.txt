@@ -50,7 +50,8 @@ target_compile_definitions(emitted_tests PRIVATE TULLE_COMPILER="${CMAKE_CXX_COM
   "TULLE_SANITIZERS=\"${sanitizer_flags}\""
   "TULLE_FLAGS=\"-march=native -Wall -Wextra -Werror -I'${PROJECT_SOURCE_DIR}/runtime/include' -I'${PROJECT_SOURCE_DIR}/templates/include'\"")
 
-tulle_add_tests(hosts tulle::compiler)
+# In this order too, `compile` must be the compiler's.
+tulle_add_tests(hosts tulle::runtime tulle::compiler)
 add_library(plugin MODULE hosts/plugin.c)
 target_link_libraries(plugin PRIVATE tulle::compiler)
 add_executable(plugin_host hosts/plugin_host.c)

@@ -16,7 +16,7 @@ set(CLANG_compiler ${TULLE_CLANG})
 foreach(kind SYSTEM CLANG)
   set(library ${CMAKE_CURRENT_BINARY_DIR}/${kind}_kernels.so)
   add_custom_command(OUTPUT ${library}
-    COMMAND ${${kind}_compiler} -std=c++20 -O2 -march=native -shared -fPIC -I${PROJECT_SOURCE_DIR}
+    COMMAND ${${kind}_compiler} -std=c++20 -O3 -march=native -shared -fPIC -I${PROJECT_SOURCE_DIR}
       -I${PROJECT_SOURCE_DIR}/runtime/include -I${PROJECT_SOURCE_DIR}/templates/include
       ${source} extracted.cpp $<TARGET_FILE:tulle_runtime> -o ${library}
     DEPENDS tulle_runtime ${source} ${CMAKE_CURRENT_BINARY_DIR}/extracted.cpp

@@ -7,6 +7,9 @@
 
 namespace tulle::benchmarks {
 
+/// Of every dense matrix. The kernels whose names end in `-any` are not told.
+constexpr std::int64_t dense_columns = 32;
+
 using Kernels = std::map<std::string, Kernel>;
 
 /// With C linkage, so that `dlsym` finds it in the libraries that are built from the same source.

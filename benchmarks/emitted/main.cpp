@@ -16,7 +16,6 @@
 namespace tulle::benchmarks {
 namespace {
 
-constexpr std::int64_t dense_columns = 32;
 constexpr double usual_seconds = 0.3;
 /// The square of a larger matrix may take minutes.
 constexpr std::int64_t most_entries_to_square = 1 << 19;

@@ -51,9 +51,10 @@ void emit_manifest(const fs::path& path, const EmitOptions& options) {
   std::set<fs::path> inputs = {path};
   for (const auto& [name, request] : read_manifest(path)) {
     if (!request.plan.empty()) inputs.insert(request.plan);
+    for (const auto& [tensor, file] : request.inputs) inputs.insert(file);
     try {
-      programs.emplace_back(name,
-                            api::compile_offline({request.notation, declarations_of(request), options_of(request)}));
+      const api::Recipe recipe(request.notation, declarations_of(request), options_of(request));
+      programs.emplace_back(name, api::compile_offline(recipe, load_operands(request, compile_request(request))));
     } catch (const Error& error) {
       fail("{}: kernel {}: {}", path.string(), name, error.what());
     }

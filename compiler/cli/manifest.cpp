@@ -37,6 +37,9 @@ Request request_of(const Json& kernel, const std::filesystem::path& folder) {
     if (target != "cpu" && target != "cuda") fail("the target is '{}', not cpu or cuda", target);
     request.target = target == "cuda" ? Target::cuda : Target::cpu;
   }
+  for (const auto& [name, file] : field<Named>(kernel, "inputs", "an object of file names")) {
+    request.inputs[name] = folder / file;
+  }
   if (kernel.contains("plan")) request.plan = folder / required_text(kernel, "plan");
   return request;
 }
@@ -51,7 +54,8 @@ Manifest manifest_of(const Json& json, const std::filesystem::path& folder) {
   Manifest manifest;
   for (const Json& kernel : json["kernels"]) {
     try {
-      check_keys(kernel, "it", {"name", "program", "formats", "type", "types", "outputs", "extents", "target", "plan"});
+      check_keys(kernel, "it",
+                 {"name", "program", "formats", "type", "types", "outputs", "extents", "target", "inputs", "plan"});
       manifest.emplace_back(required_text(kernel, "name"), request_of(kernel, folder));
     } catch (const Error& error) {
       fail("kernel {}: {}", manifest.size() + 1, error.what());

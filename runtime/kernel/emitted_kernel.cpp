@@ -10,6 +10,9 @@ namespace {
 
 using Port = Executable::Port;
 
+/// Beyond this, only the wide variant has coordinates that reach.
+constexpr std::int64_t most_narrow_extent = std::int64_t{1} << 31;
+
 bool has_port(const std::vector<Port>& ports, int tensor) {
   return std::ranges::count(ports, tensor, &Port::tensor) > 0;
 }
@@ -50,7 +53,7 @@ class EmittedKernel final : public Kernel::State {
     return is_output;
   }
 
-  Code find(Tensors tensors, std::span<const std::int64_t> /*extents*/) override {
+  Code find(Tensors tensors, std::span<const std::int64_t> extents) override {
     const auto is_passed = [&](const Port& port) { return tensors[port.tensor] != nullptr; };
     if (!takes_any_results_ || std::ranges::none_of(variants_.back()->outputs, is_passed)) {
       for (const Port& port : variants_.front()->outputs) interface_.require(tensors, port.tensor);
@@ -59,7 +62,7 @@ class EmittedKernel final : public Kernel::State {
       interface_.require(tensors, port.tensor);
       check(*tensors[port.tensor], *variants_.front(), port);
     }
-    Code code{.executable = with_results_formats(choose_variant(tensors), tensors)};
+    Code code{.executable = with_results_formats(choose_variant(tensors, extents), tensors)};
     code.operands.reserve(code.executable->inputs.size());
     for (const Port& port : code.executable->inputs) {
       const Tensor& given = *tensors[port.tensor];
@@ -112,16 +115,18 @@ class EmittedKernel final : public Kernel::State {
     return std::nullopt;
   }
 
-  /// The narrowest that keeps the results and holds the operands' indices, or else the widest that keeps the results.
-  std::shared_ptr<const Executable> choose_variant(Tensors tensors) const {
+  /// Of those with the fewest results that serve the call, the first that is wide enough, or else the last.
+  std::shared_ptr<const Executable> choose_variant(Tensors tensors, std::span<const std::int64_t> extents) const {
+    const bool is_narrow = std::ranges::all_of(extents, [](auto extent) { return extent <= most_narrow_extent; });
     std::shared_ptr<const Executable> chosen;
     for (const std::shared_ptr<const Executable>& variant : variants_) {
       if (dropped_result(*variant, tensors)) continue;
+      if (chosen && variant->outputs.size() > chosen->outputs.size()) break;
       chosen = variant;
       const auto is_too_wide = [&](const Port& port) {
         return is_wider(tensors[port.tensor]->storage(), variant->slots[port.slot].layout.format);
       };
-      if (std::ranges::none_of(variant->inputs, is_too_wide)) break;
+      if (is_narrow && std::ranges::none_of(variant->inputs, is_too_wide)) break;
     }
     if (!chosen) refuse(*dropped_result(*variants_.back(), tensors), "is not among the outputs that were emitted");
     return chosen;

@@ -47,6 +47,14 @@ TEST_F(Offline, ListsAManifestsPlansAsDependencies) {
   EXPECT_THAT(contents("set.d"), testing::ContainsRegex(R"(/set\.cpp:.*/m\.json.*/my\\ plan\.json)"));
 }
 
+TEST_F(Offline, TakesFormatsAndTypesFromAManifestsInputs) {
+  create("a.mtx", "%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 2 3\n");
+  create("m.json",
+         R"m({"version": 1, "kernels": [{"name": "k", "program": "s = A(i,j)", "inputs": {"A": "a.mtx"}}]})m");
+  succeed("emit --manifest m.json --out .");
+  EXPECT_THAT(contents("m.h"), HasSubstr("A: i64, csr"));
+}
+
 TEST_F(Offline, NamesTheMistakeInAManifest) {
   const std::string sum = R"json("program": "s = x(i)")json";
   const auto named = [&](std::string_view name, std::string_view rest = "") {

@@ -11,14 +11,25 @@ foreach(page IN LISTS pages)
   endif()
 endforeach()
 
-foreach(page README.md docs/cpp.md docs/files.md docs/formats.md docs/tuning.md)
-  cmake_path(GET page STEM name)
-  add_custom_command(OUTPUT ${name}.cpp
-    COMMAND Python3::Interpreter ${snippets} cpp ${PROJECT_SOURCE_DIR}/${page} ${name}.cpp
-    DEPENDS ${snippets} ${PROJECT_SOURCE_DIR}/${page})
-  add_executable(${name}_snippets ${name}.cpp)
-  target_compile_options(${name}_snippets PRIVATE -O0)
-  target_link_libraries(${name}_snippets PRIVATE tulle::compiler)
-  add_test(NAME docs.${name}.cpp COMMAND ${name}_snippets WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(docs.${name}.cpp PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT})
+# add_snippets(language page...)
+function(add_snippets language)
+  foreach(page IN LISTS ARGN)
+    cmake_path(GET page STEM name)
+    add_custom_command(OUTPUT ${name}.${language}
+      COMMAND Python3::Interpreter ${snippets} program ${PROJECT_SOURCE_DIR}/${page} ${name}.${language}
+      DEPENDS ${snippets} ${PROJECT_SOURCE_DIR}/${page})
+    add_executable(${name}_snippets ${name}.${language})
+    target_compile_options(${name}_snippets PRIVATE -O0)
+    target_link_libraries(${name}_snippets PRIVATE tulle::compiler)
+    add_test(NAME docs.${name}.${language} COMMAND ${name}_snippets WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(docs.${name}.${language} PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT})
+  endforeach()
+endfunction()
+add_snippets(cpp README.md docs/cpp.md docs/embedding.md docs/files.md docs/formats.md docs/tuning.md)
+add_snippets(c docs/c.md)
+
+# tests/package builds the project that these quote.
+foreach(name embedding offline)
+  add_test(NAME docs.${name}.quotes COMMAND Python3::Interpreter ${snippets} quotes
+    ${PROJECT_SOURCE_DIR}/docs/${name}.md ${PROJECT_SOURCE_DIR}/examples/project)
 endforeach()

@@ -1,7 +1,9 @@
 """Makes the manual's examples into tests.
 
-snippets.py console PAGE BIN   runs the page's `console` blocks with BIN first on the path, and compares their output
-snippets.py cpp PAGE OUT       writes one program from the page's `cpp` blocks; each sees the names of those before it
+snippets.py console PAGE BIN    runs the page's `console` blocks with BIN first on the path, and compares their output
+snippets.py program PAGE OUT    writes OUT, a .c or .cpp program, from the page's blocks in that language; each sees
+                                the names of those before it
+snippets.py quotes PAGE FOLDER  checks that each `cmake` and `json` block is part of a file in FOLDER
 """
 
 import doctest
@@ -13,7 +15,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples"
 
 
 def blocks(page: Path, language: str) -> list[str]:
@@ -33,6 +36,7 @@ def run_console(page: Path, programs: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         shutil.copytree(EXAMPLES, Path(folder) / "examples")
         settings = {"PATH": f"{programs}:{os.environ['PATH']}", "TULLE_CACHE_DIR": f"{folder}/cache"}
+        settings["CPATH"] = ":".join(str(ROOT / part / "include") for part in ("compiler", "runtime", "templates"))
         for command, shown in commands(page):
             done = subprocess.run(
                 command,
@@ -43,7 +47,7 @@ def run_console(page: Path, programs: Path) -> None:
                 stderr=subprocess.STDOUT,
                 text=True,
             )
-            status = 1 if shown.startswith("tulle: ") else 0
+            status = 1 if re.search("^tulle: ", shown, re.MULTILINE) else 0
             if done.returncode != status or not doctest.OutputChecker().check_output(
                 shown, done.stdout, doctest.ELLIPSIS
             ):
@@ -51,12 +55,25 @@ def run_console(page: Path, programs: Path) -> None:
 
 
 def write_program(page: Path, out: Path) -> None:
-    found = blocks(page, "cpp")
-    is_global = re.compile(r"^(?:#include|using namespace) .*\n", re.MULTILINE)
+    language = out.suffix[1:]
+    found = blocks(page, language)
+    # A class or function that starts in the first column and ends there cannot stand inside main.
+    is_global = re.compile(
+        r"^(?:#include|using namespace) .*\n|^(?:struct|static) .*\{\n(?:(?:  .*)?\n)*\};?\n", re.MULTILINE
+    )
     head = "".join(line for block in found for line in is_global.findall(block))
     body = "".join("{\n" + is_global.sub("", block) for block in found) + "}" * len(found)
-    out.write_text(f"#undef NDEBUG\n#include <cassert>\n#include <iostream>\n{head}int main() {body}\n")
+    prelude = "#include <cassert>\n#include <iostream>" if language == "cpp" else "#include <assert.h>"
+    out.write_text(f"#undef NDEBUG\n{prelude}\n{head}int main(void) {body}\n")
+
+
+def check_quotes(page: Path, folder: Path) -> None:
+    files = [file.read_text().split() for file in folder.iterdir()]
+    for block in blocks(page, "(?:cmake|json)"):
+        if not any(" ".join(block.split()) in " ".join(words) for words in files):
+            sys.exit(f"{page} quotes what no file in {folder} has:\n{block}")
 
 
 if __name__ == "__main__":
-    {"console": run_console, "cpp": write_program}[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
+    actions = {"console": run_console, "program": write_program, "quotes": check_quotes}
+    actions[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))

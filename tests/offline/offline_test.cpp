@@ -39,6 +39,16 @@ TEST(Manifest, KernelsTakeIndicesBeyond32Bits) {
   EXPECT_EQ(c.at({huge - 1, 1}), 6.0);
 }
 
+TEST(Manifest, KernelsTakeHugeExtentsWithNarrowOperands) {
+  constexpr std::int64_t huge = std::int64_t{1} << 33;
+  const Tensor c, corner = from_entries({4, 4}, {{1}, {2}}, Buffer(cells).slice(0, 1), dcsr);
+  Storage tall = corner.storage();
+  tall.shape = {huge, 4};
+  spgemm(c, Tensor(tall), convert(tensor_of({4, 1}, {0, 0, 5, 0}), dcsc));
+  EXPECT_EQ(c.shape(), Shape({huge, 1}));
+  EXPECT_EQ(c.at({1, 0}), 5.0);
+}
+
 TEST(Manifest, BindingsFollowOperandsOfAnyWidthAndStride) {
   for (const auto& [positions, coordinates] : {std::pair(32, 32), {64, 64}, {64, 16}, {8, 8}}) {
     for (const std::int64_t stride : {1, 2}) {

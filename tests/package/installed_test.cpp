@@ -58,7 +58,8 @@ TEST_F(Installed, HasARuntimeComponentThatStandsAlone) {
 TEST_F(Installed, IsPackagedByCPack) {
   succeed(R"(cpack --config "$build/CPackConfig.cmake" -B "$PWD" && tar -xzf tulle-*.tar.gz --strip-components 1)");
   EXPECT_THAT(succeed("bin/tulle run 's = A(i,j)' -i A=roads.mtx"), HasSubstr("s = 46"));
-  EXPECT_THAT(succeed("dpkg-deb --field tulle_*.deb Depends"), HasSubstr("libllvm"));
+  EXPECT_THAT(succeed("dpkg-deb --field tulle_*.deb Depends"),
+              testing::ContainsRegex("libclang-common-[0-9]+-dev.*libllvm"));
   EXPECT_THAT(succeed("dpkg-deb --contents tulle_*.deb"), HasSubstr("cmake/tulle/tulle-config.cmake"));
 }
 
