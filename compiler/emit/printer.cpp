@@ -192,6 +192,7 @@ std::string print_includes(std::string_view definitions) {
                                               {"TULLE_SHORT_LOOP", "loops"},
                                               {"paint(", "loops"},
                                               {"repeated<", "loops"},
+                                              {"prefetch(", "loops"},
                                               {"search(", "search"},
                                               {"run_end(", "search"},
                                               {"FiberBits(", "search"},
@@ -200,7 +201,7 @@ std::string print_includes(std::string_view definitions) {
                                               {"skipped(", "skipped"},
                                               {"", "task"},
                                               {"_tiles<", "tile"},
-                                              {"Workspace<", "workspace"}});
+                                              {"Overflow<", "workspace"}});
   std::string text;
   for (const auto& [use, header] : needs) {
     const std::string include = fmt::format("#include <tulle/kernel/{}.hpp>\n", header);

@@ -120,6 +120,10 @@ Expr equal(const Expr& a, const Expr& b) {
 Expr operator&&(const Expr& a, const Expr& b) { return logical(Op::logical_and, a, b); }
 Expr operator||(const Expr& a, const Expr& b) { return logical(Op::logical_or, a, b); }
 
+const Expr& whole(const Expr& target) {
+  return target.node() != nullptr && target->kind == Kind::element ? target->operands[0] : target;
+}
+
 bool same(const Expr& a, const Expr& b) {
   if (a.node() == b.node()) return true;
   if (a->kind != b->kind || a->kind == Kind::variable || a->type != b->type) return false;

@@ -84,6 +84,8 @@ Expr equal(const Expr& a, const Expr& b);
 Expr operator&&(const Expr& a, const Expr& b);
 Expr operator||(const Expr& a, const Expr& b);
 
+/// A variable itself, or the array or buffer that this is an element of.
+const Expr& whole(const Expr& target);
 /// Whether both are built alike from the same variables.
 bool same(const Expr& a, const Expr& b);
 bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& holds);

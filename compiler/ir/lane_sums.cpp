@@ -11,9 +11,6 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// The variable itself, or the array that this is an element of.
-const Expr& whole(const Expr& target) { return target->kind == ExprNode::Kind::element ? target->operands[0] : target; }
-
 bool sums_a_tile(const Stmt& stmt) {
   return stmt.op == Op::add && stmt.value->kind == ExprNode::Kind::method && stmt.value->name == "reduce";
 }

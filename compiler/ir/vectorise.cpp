@@ -74,12 +74,14 @@ class TiledLoop {
 
   void classify(const Stmt& stmt) {
     if (stmt.kind == Stmt::Kind::declare) local_.insert(stmt.target.node());
-    if (local_.contains(stmt.target.node()) && varies(stmt.value)) varying_.insert(stmt.target.node());
+    if (is_local(stmt.target) && varies(stmt.value)) varying_.insert(whole(stmt.target).node());
   }
+
+  bool is_local(const Expr& target) const { return local_.contains(whole(target).node()); }
 
   Expr with_tile_loads(const Expr& expr) const {
     return rewrite(expr, [&](const Expr& part) {
-      if (part->kind != ExprNode::Kind::element || !varies(part)) return Expr();
+      if (part->kind != ExprNode::Kind::element || !varies(part) || is_local(part)) return Expr();
       if (!is_picked(part)) return method(lanes_, "load", type_, {address_of(part)});
       return method(lanes_, fmt::format("template pick<{}, {}>", tiling_.n, tiling_.m), type_,
                     {address_of(part), offsets_});
@@ -92,9 +94,11 @@ class TiledLoop {
       if (!has_lane_type(stmt)) continue;
       const Expr value = with_tile_loads(stmt.value);
       if (stmt.kind == Stmt::Kind::declare && varies(stmt.target)) {
-        stmt.type_name = stmt.target->is_mutable ? "auto" : "const auto";
-        stmt.value = varies(stmt.value) ? value : method(lanes_, "splat", type_, {value});
-      } else if (local_.contains(stmt.target.node())) {
+        const auto splat = [&](const Expr& number) { return method(lanes_, "splat", type_, {number}); };
+        const bool is_array = !std::exchange(stmt.type_name, stmt.target->is_mutable ? "auto" : "const auto").empty();
+        if (is_array) stmt.value = call(value->name, type_, {splat(value->operands[0])});
+        else stmt.value = varies(stmt.value) ? value : splat(value);
+      } else if (is_local(stmt.target)) {
         stmt.value = value;
       } else if (varies(stmt.target)) {
         const Expr stored = stmt.op ? apply(*stmt.op, {with_tile_loads(stmt.target), value}) : value;

@@ -141,8 +141,12 @@ class AppendingWriter final : public Writer {
     };
     const Expr overflow = object("overflow", "Overflow", {task(), output_.scratch_blocks, identity});
     output_.scratch_blocks += kernel::HashedFiber<double>::blocks;
-    workspace_ = object("workspace", "Workspace",
-                        {task(), output_.scratch_blocks++, arguments_.size(variable), identity, overflow});
+    // Both passes share the scratch blocks, and each kind leaves its own as it expects to find it.
+    const bool tallies = counting_ && !nest_.loops.back().digest;
+    const int block = output_.scratch_blocks + (tallies ? 1 : 0);
+    output_.scratch_blocks += 2;
+    workspace_ = object("workspace", tallies ? "Tally" : "Workspace",
+                        {task(), block, arguments_.size(variable), identity, overflow});
     inner();
     if (counting_) {
       const Expr gathered = code_.let("gathered", ir::method(workspace_, "take_count", i64));

@@ -40,7 +40,7 @@ bool divides_integers(const plan::TermPtr& body) {
 /// the result does not overlap it.
 bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
   const Layout& result = nest.result->operand->layout;
-  if (operand.name != nest.result->operand->name + ".old" || nest.background ||
+  if (operand.name != nest.result->operand->name + ".old" || nest.background || nest.panel ||
       (nest.parallel && nest.parallel->reduces) || operand.layout.strided_values ||
       operand.layout.type != result.type) {
     return false;

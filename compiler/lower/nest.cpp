@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "compiler/lower/panels.hpp"
 #include "compiler/lower/values.hpp"
 
 namespace tulle::lower {
@@ -22,7 +23,8 @@ class NestEmitter {
     const std::unique_ptr<Writer> writer =
         locates ? make_locating_writer(nest_, output_) : make_appending_writer(nest_, pass_, output_);
     const InScope write = [&](const Scope& scope) {
-      writer->write(scope, pass_ == Pass::count ? Expr() : value_of(*nest_.body, scope, output_.arguments));
+      const Expr value = pass_ == Pass::count ? Expr() : value_of(*nest_.body, scope, output_.arguments);
+      writer->write(scope, panels_.suspend(scope, value));
     };
     const Descent descent{nest_.body, nest_.loops, write, writer.get(),
                           nest_.write != plan::Write::located || nest_.background};
@@ -49,8 +51,10 @@ class NestEmitter {
       if (!reductions.empty() || depth < std::ssize(descent.loops)) load_resolved_values(descent.term, scope);
       for (const plan::Reduction& reduction : reductions) reduce(reduction, scope);
       where_present(descent, scope, [&](const Scope& ready) {
-        if (depth == std::ssize(descent.loops)) descent.innermost(ready);
-        else open_loop(descent, depth, ready);
+        if (depth == std::ssize(descent.loops)) return descent.innermost(ready);
+        const InScope open = [&](const Scope& inside) { open_loop(descent, depth, inside); };
+        if (nest_.panel && &descent.loops[depth] == &nest_.loops.back()) panels_.for_each(ready, open);
+        else open(ready);
       });
     });
   }
@@ -70,6 +74,7 @@ class NestEmitter {
 
   std::optional<Range> range_of(const plan::Loop& loop, const Term& term) {
     if (nest_.parallel && nest_.parallel->variable == loop.variable) return chunk_range();
+    if (std::optional<Range> panel = panels_.range_of(loop)) return panel;
     // If every trip finds the same entries, and adds none of its own to the result, one is enough to count them.
     const plan::Index& index = loop.variable.index;
     const bool decides =
@@ -100,7 +105,8 @@ class NestEmitter {
   void reduce(const plan::Reduction& reduction, Scope& scope) {
     const Term& term = *reduction.term;
     const std::string suffix = "_" + plan::names_of(term.indices, "");
-    const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, ir::constant(term.fill));
+    const Expr start = panels_.carries(reduction) ? panels_.resume(scope) : ir::constant(term.fill);
+    const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, start);
     const Expr found = code_.var("found" + suffix, ir::constant(false));
     const Expr visited = code_.var("visited" + suffix, 0);
     const bool is_count = reduction.is_count();
@@ -135,6 +141,7 @@ class NestEmitter {
   Pass pass_;
   Output output_;
   ir::Builder& code_ = output_.code;
+  Panels panels_{nest_, output_};
 };
 
 }  // namespace

@@ -9,6 +9,13 @@
 
 namespace tulle::lower {
 
+/// The values of an access for a range of one index.
+struct CopiedPanel {
+  ir::Expr values;
+  plan::Index index;
+  ir::Expr start;
+};
+
 /// How far an access has been followed.
 struct Cursor {
   int level = 0;  ///< The next to visit.
@@ -16,6 +23,7 @@ struct Cursor {
   ir::Expr present = ir::constant(true);     ///< Where this is false, `run` means nothing.
   std::map<int, ir::Expr> sparse_positions;  ///< By level.
   ir::Expr value;                            ///< Once it has been loaded.
+  CopiedPanel panel;
 };
 
 struct Reduced {

@@ -29,6 +29,8 @@ ir::Expr read(const Term& term, const Scope& scope, Arguments& arguments) {
   const plan::Access& access = *term.access;
   const Cursor& cursor = scope.cursor(access);
   if (cursor.value) return cursor.value;
+  if (const CopiedPanel& panel = cursor.panel; panel.values)
+    return panel.values[scope.coordinate({panel.index}) - panel.start];
   ensure(cursor.level == access.level_count(), "an access is resolved before it is read");
   const std::optional<Scalar>& uniform = access.operand->format().explicit_value();
   const ir::Expr stored = uniform ? ir::constant(uniform->cast(term.type))

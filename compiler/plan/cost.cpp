@@ -30,6 +30,7 @@ constexpr double counting_factor = 1.6;
 /// Estimates take fibers to be equally long, but the long ones tend to be those that are reached most often.
 constexpr double skew_factor = 1000;
 constexpr double sweep_factor = 1.4;
+constexpr double panel_factor = 0.6;
 constexpr double serial_factor = 1.5;
 }  // namespace price
 
@@ -218,7 +219,8 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   estimator.add(nest.prologue, {});
   const Flow flow = estimator.add(nest.loops, *nest.body, {});
   const double cells = positions_of(*nest.result->operand);
-  double cost = estimator.total * (estimator.is_swept_again ? price::sweep_factor : 1) +
+  const double traffic = estimator.is_swept_again ? price::sweep_factor : 1;
+  double cost = estimator.total * (nest.panel ? price::panel_factor : traffic) +
                 cells * price::painted_cell * (nest.background ? 2 : 1);
   if (!nest.loops.empty() && nest.result->level_count() > 0 && !stays_in_registers(nest)) {
     cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) *

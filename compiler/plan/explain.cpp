@@ -85,6 +85,10 @@ std::string describe(const Step& step, bool is_output) {
   const Nest& nest = *step.nest;
   std::string text = fmt::format("{}{}\n{}", step.schedule ? "" : "convert ", statement_of(nest), result);
   text += fmt::format("  write: {}\n  parallel: {}\n", describe_writing(nest), describe_parallel(nest.parallel));
+  if (nest.panel) {
+    text += fmt::format("  panels: {} trips of {} at a time\n", nest.panel->trips,
+                        nest.loops.back().reductions[0].loops[0].variable.name());
+  }
   if (step.schedule && !step.schedule->loops.empty()) {
     text += fmt::format("  loop order: {}\n", fmt::join(step.schedule->loops, ", "));
   }

@@ -57,6 +57,12 @@ std::vector<OperandPtr> Step::operands() const {
   return read;
 }
 
+double Plan::cost() const {
+  double sum = 0;
+  for (const Step& step : steps) sum += step.cost;
+  return sum;
+}
+
 double trips_of(const Loop& loop, const Profile& profile) {
   double density = loop.is_driven() ? 0 : 1;
   for (const Visit& visit : loop.visits) {

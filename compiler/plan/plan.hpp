@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -77,6 +78,14 @@ struct Parallel {
   bool by_position = false;  ///< The chunks are ranges of the guide's first level, whose coordinates are not sorted.
 };
 
+/// The last loop of a nest runs once for each panel: a range of the first loop of its reduction. The panel's part of
+/// the operands that all its trips share is copied to where it stays in the nearest cache, and the result carries the
+/// reduction from one panel to the next.
+struct Panel {
+  std::int64_t trips = 0;
+  std::vector<AccessPtr> copied;
+};
+
 struct Nest {
   AccessPtr result;
   TermPtr body;
@@ -88,6 +97,7 @@ struct Nest {
   AccessPtr pattern;                 ///< Of a shared result.
   std::optional<Scalar> background;  ///< Unless set, the loops write every value.
   std::optional<Parallel> parallel;
+  std::optional<Panel> panel;
   bool counts_an_upper_bound = false;
   bool paints_rows = false;  ///< The first loop sets the background of each row as it gets there.
 
@@ -128,9 +138,12 @@ struct Port {
 struct Plan {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  std::vector<Port> stated_intermediates;  ///< Those with a format that the caller gave.
+  std::vector<Port> stated_intermediates;   ///< Those with a format that the caller gave.
+  std::map<int, Type> typed_intermediates;  ///< By tensor: those of which the caller gave only the type.
   std::vector<Step> steps;
   std::vector<std::string> fused;
+
+  double cost() const;
 };
 
 /// How many coordinates the loop is expected to visit each time that it runs.

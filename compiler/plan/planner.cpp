@@ -37,12 +37,6 @@ bool is_sum_of_products(const TermPtr& term) {
   return term->operands.empty();
 }
 
-double cost_of(const Plan& plan) {
-  double cost = 0;
-  for (const Step& step : plan.steps) cost += step.cost;
-  return cost;
-}
-
 Indices indices_written(const Statement& statement) {
   Indices indices;
   for (const notation::IndexUse& index : statement.result.indices) indices.push_back({index.name, index.extent});
@@ -115,6 +109,8 @@ class Planner {
     const std::optional<Port> port = define(name, whole, stated, uses);
     if (stated.is_output || stated.format) {
       (stated.is_output ? plan_.outputs : plan_.stated_intermediates).push_back({number, port->operand, port->format});
+    } else if (stated.type) {
+      plan_.typed_intermediates[number] = *stated.type;
     }
   }
 
@@ -227,7 +223,7 @@ Plan choose_plan(const notation::Program& program, const Signature& signature, c
     fusing.fused->push_back(name);
     try {
       Plan other = Planner(program, signature, profile, fusing).run();
-      if (cost_of(other) < cost_of(best)) best = std::move(other);
+      if (other.cost() < best.cost()) best = std::move(other);
     } catch (const InternalError&) {
       throw;
     } catch (const Error&) {

@@ -45,7 +45,7 @@ double Profile::size(const Variable& variable) const {
 int Profile::exact_extent(const Index& index) const {
   const auto bucket = static_cast<std::int64_t>(std::min(extents[index.extent], tiled_up_to + 1.0));
   const bool is_exact = bucket <= exact_up_to || (bucket <= tiled_up_to && bucket % narrowest_vector == 0);
-  return is_measured && is_exact ? static_cast<int>(bucket) : 0;
+  return knows_extent(index) && is_exact ? static_cast<int>(bucket) : 0;
 }
 
 bool Profile::divides(const Variable& blocked) const {

@@ -30,9 +30,13 @@ struct Profile {
   /// By index, the block sizes that divide its extent; empty unless measured.
   std::vector<std::vector<std::int64_t>> divisors;
   std::vector<int> without_empty_fibers;  ///< Tensors, by number.
+  // What emitted code knows without measuring, since the runtime holds each call to it.
+  std::vector<int> stated_indices;  ///< Their extents are not just typical.
+  bool has_narrow_extents = false;  ///< None is above 2^31.
   bool operator==(const Profile&) const = default;
 
-  // Measured sizes are part of the key under which code is kept, so code may rely on these two.
+  // Measured sizes are part of the key under which code is kept, so code may rely on these.
+  bool knows_extent(const Index& index) const { return is_measured || contains(stated_indices, index.extent); }
   /// 0 unless its bucket holds just one extent.
   int exact_extent(const Index& index) const;
   bool divides(const Variable& blocked) const;

@@ -66,7 +66,7 @@ SavedPlan load(const notation::Program& program, const Json& json) {
   const std::vector<std::string> outputs = json.at("outputs");
   for (const auto& [name, tensor] : json.at("tensors").items()) {
     check_keys(tensor, "a tensor", {"format", "type"});
-    saved.tensors.push_back({name, tensor.at("format").get<std::string>(),
+    saved.tensors.push_back({name, optional_field<std::string>(tensor, "format"),
                              parse_type(tensor.at("type").get<std::string>()), contains(outputs, name)});
   }
   for (const std::string& name : outputs) {
@@ -99,6 +99,9 @@ std::string save_plan(const notation::Program& program, const Plan& plan) {
   for (const Port& output : plan.outputs) {
     const std::string& name = save_tensor(output);
     json["outputs"].push_back(name);
+  }
+  for (const auto& [tensor, type] : plan.typed_intermediates) {
+    json["tensors"].emplace(program.tensors[tensor].name, Json{{"type", to_string(type)}});
   }
   for (const Step& step : plan.steps) {
     if (step.schedule) json["steps"].push_back(save_step(*step.schedule));

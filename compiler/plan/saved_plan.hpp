@@ -1,6 +1,7 @@
 // Plans as JSON. A saved plan holds the choices, not their consequences, so every edit that is accepted is right.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,7 +13,7 @@ namespace tulle::plan {
 
 struct SavedTensor {
   std::string name;
-  Format format;
+  std::optional<Format> format;  ///< An intermediate may have only a type.
   Type type = f64;
   bool is_output = false;
 };

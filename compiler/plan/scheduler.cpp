@@ -11,6 +11,7 @@
 #include "compiler/plan/digests.hpp"
 #include "compiler/plan/formats.hpp"
 #include "compiler/plan/orders.hpp"
+#include "compiler/plan/panels.hpp"
 #include "compiler/plan/parallel.hpp"
 #include "compiler/plan/scanning.hpp"
 #include "compiler/plan/tiling.hpp"
@@ -167,6 +168,7 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   schedule.write = nest.write;
   schedule.tiles = choose_tiles(nest, schedule.tiles, profile_);
   nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
+  nest.panel = choose_panel(nest, profile_);
   choose_unrolling(nest, profile_);
   nest.counts_an_upper_bound = can_count_by_bound(nest);
   nest.paints_rows = can_paint_rows(nest, profile_);

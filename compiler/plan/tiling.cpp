@@ -138,7 +138,7 @@ class Tiler {
     if (wanted_) width = wanted_->at(variable.name());
     if (width < 1 || width > max_tile_width) fail("a tile has 1 to {} elements, not {}", max_tile_width, width);
     widths[variable.name()] = width;
-    if (!profile_.is_measured || extent > max_tile_width) return {.width = width, .n = n};
+    if (!profile_.knows_extent(variable.index) || extent > max_tile_width) return {.width = width, .n = n};
     return {extent < width ? 0 : width, static_cast<int>(extent) % width, 0, n};
   }
 

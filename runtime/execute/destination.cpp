@@ -119,17 +119,20 @@ std::optional<Buffer> Destination::lend(const Storage& pattern) {
 
 /// A result must outlive borrowed operands, and its values must be its own.
 Storage Destination::owned(Storage result) const {
-  const bool depends_on_operand = std::ranges::any_of(frame_.executable.inputs, [&](const Executable::Port& input) {
+  bool shares_values = false;
+  bool borrows_pattern = false;
+  for (const Executable::Port& input : frame_.executable.inputs) {
     const Storage& operand = *frame_.slots[input.slot];
     const auto is_borrowed = [&](const LevelBuffers& level) {
       return index_buffers_overlap(operand, bytes_of(level.positions)) ||
              index_buffers_overlap(operand, bytes_of(level.coordinates));
     };
-    return bytes_of_values(operand).overlaps(bytes_of_values(result)) ||
-           (operand.borrowed && std::ranges::any_of(result.levels, is_borrowed));
-  });
+    shares_values |= bytes_of_values(operand).overlaps(bytes_of_values(result));
+    borrows_pattern |= operand.borrowed && std::ranges::any_of(result.levels, is_borrowed);
+  }
   result.borrowed = false;
-  return depends_on_operand ? Tensor(result).clone().storage() : result;
+  if (shares_values) return Tensor(result).clone().storage();
+  return borrows_pattern ? with_own_pattern(std::move(result)) : result;
 }
 
 void Destination::stage(bool keep_buffers) {

@@ -14,34 +14,73 @@ namespace {
 constexpr std::uint64_t word_bits = 64;
 constexpr int chunks_per_thread = 4;
 
-/// The words of these parents start where their coordinates do, so nothing is counted first. The rest is never touched.
+/// The words of some parents start where their coordinates do, so nothing is counted first. The rest is never touched.
+/// No loop follows a fiber, and no branch a word, since neither's end is easy to predict.
 template <class Index, class Coordinate>
-void digest_fibers(const LevelBuffers& fibers, Interval parents, const Storage& result) {
-  const Indices positions(fibers.positions);
-  const kernel::Strided coordinates{elements<const Coordinate>(fibers.coordinates), fibers.coordinates.stride()};
-  auto* const bounds = elements<Index>(result.levels[1].positions);
-  auto* const words = elements<Index>(result.levels[1].coordinates);
-  auto* const masks = elements<std::uint64_t>(result.values);
-  std::int64_t at = positions[parents.begin];
-  std::int64_t next = at;
-  for (std::int64_t parent = parents.begin; parent < parents.end; ++parent) {
-    bounds[2 * parent] = static_cast<Index>(next);
-    std::uint64_t word = -1;
-    std::uint64_t bits = 0;
-    const auto add = [&](std::uint64_t coordinate) {
-      // Without branches: whether a coordinate starts a word is hard to predict.
-      const std::uint64_t continues = coordinate / word_bits == word;
-      word = coordinate / word_bits;
-      next += static_cast<std::int64_t>(1 - continues);
-      bits = (bits & -continues) | std::uint64_t{1} << coordinate % word_bits;
-      words[next - 1] = static_cast<Index>(word);
-      masks[next - 1] = bits;
-    };
-    const std::int64_t end = positions[parent + 1];
-    in_batches({std::exchange(at, end), end}, [&](std::int64_t k) -> std::uint64_t { return coordinates[k]; }, add);
-    bounds[(2 * parent) + 1] = static_cast<Index>(next);
+class Digester {
+ public:
+  static void digest(const LevelBuffers& fibers, Interval parents, const Storage& result) {
+    const Indices positions(fibers.positions);
+    Digester digester(fibers.coordinates, result, positions[parents.begin]);
+    for_each_tile(parents, [&](Interval tile) {
+      std::array<std::int64_t, tile_size + 1> scratch;
+      const std::int64_t* starts = positions.load({tile.begin, tile.end + 1}, scratch.data());
+      digester.add_fibers({starts, starts + tile.size() + 1},
+                          elements<Index>(result.levels[1].positions) + (2 * tile.begin));
+    });
   }
-}
+
+ private:
+  struct Word {
+    std::int64_t slot = 0;
+    std::uint64_t number = 0;
+    std::uint64_t bits = 0;
+  };
+
+  Digester(const Buffer& coordinates, const Storage& result, std::int64_t first)
+      : coordinates_{elements<const Coordinate>(coordinates), coordinates.stride()},
+        words_(elements<Index>(result.levels[1].coordinates)),
+        masks_(elements<std::uint64_t>(result.values)),
+        last_{first - 1} {}
+
+  void add_fibers(std::span<const std::int64_t> starts, Index* bounds) {
+    const std::size_t fibers = starts.size() - 1;
+    std::size_t fiber = 0;
+    for_each_tile({starts.front(), starts.back()}, [&](Interval entries) {
+      Tile<std::uint8_t> is_first{};
+      Tile<Index> slots;
+      for (std::size_t own = fiber; starts[own] < entries.end; ++own) is_first[starts[own] - entries.begin] = 1;
+      add_entries(entries, is_first.data(), slots.data());
+      for (; starts[fiber] < entries.end; ++fiber) bounds[2 * fiber] = slots[starts[fiber] - entries.begin];
+    });
+    const auto end = static_cast<Index>(last_.slot + 1);
+    for (; fiber < fibers; ++fiber) bounds[2 * fiber] = end;
+    for (fiber = 0; fiber < fibers; ++fiber)
+      bounds[(2 * fiber) + 1] = fiber + 1 < fibers ? bounds[2 * (fiber + 1)] : end;
+  }
+
+  void add_entries(Interval entries, const std::uint8_t* is_first, Index* slots) {
+    Word last = last_;
+    const auto load = [=, from = coordinates_](std::int64_t k) {
+      return std::pair<std::uint64_t, std::uint64_t>(from[entries.begin + k], is_first[k]);
+    };
+    in_batches({0, entries.size()}, load, [&, words = words_, masks = masks_](const auto& entry) {
+      const auto [coordinate, starts_fiber] = entry;
+      const std::uint64_t starts_word = (coordinate / word_bits != last.number ? 1 : 0) | starts_fiber;
+      last = {last.slot + static_cast<std::int64_t>(starts_word), coordinate / word_bits,
+              (last.bits & (starts_word - 1)) | std::uint64_t{1} << coordinate % word_bits};
+      *slots++ = static_cast<Index>(last.slot);
+      words[last.slot] = static_cast<Index>(last.number);
+      masks[last.slot] = last.bits;
+    });
+    last_ = last;
+  }
+
+  kernel::Strided<const Coordinate> coordinates_;
+  Index* words_;
+  std::uint64_t* masks_;
+  Word last_;
+};
 
 }  // namespace
 
@@ -57,7 +96,7 @@ Storage digest(const Storage& source, int level, const Format& format, const Con
                  .levels = {{}, {pool.allocate(type, 2 * parents), pool.allocate(type, entries)}},
                  .values = pool.allocate(u64, entries)};
   const auto digest_part = visit_integer(fibers.coordinates.type(), [&]<class Coordinate>(Coordinate) {
-    return type == u32 ? &digest_fibers<std::uint32_t, Coordinate> : &digest_fibers<std::int64_t, Coordinate>;
+    return type == u32 ? &Digester<std::uint32_t, Coordinate>::digest : &Digester<std::int64_t, Coordinate>::digest;
   });
   const int chunks = entries < context.min_chunk_work ? 1 : chunks_per_thread * context.threads;
   parallel_for(chunks, context.threads, [&](int chunk, int /*thread*/) {

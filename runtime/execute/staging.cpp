@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstring>
 #include <optional>
 #include <utility>
 
@@ -10,6 +11,17 @@
 
 namespace tulle {
 namespace {
+
+/// `memcpy` would use a string instruction, which waits for each line that another core wrote last.
+void copy_bytes(const std::byte* from, const std::byte* end, std::byte* to) {
+  constexpr std::ptrdiff_t line = 64;
+  constexpr std::ptrdiff_t lead = 16 * line;
+  for (; end - from >= line; from += line, to += line) {
+    __builtin_prefetch(to + std::min(lead, end - from), 1);
+    std::memcpy(to, from, line);
+  }
+  std::copy(from, end, to);
+}
 
 /// What the threads share. A chunk is only ever waited for after a running thread has taken it.
 struct Progress {
@@ -96,7 +108,7 @@ class Staging::Worker {
   void place(int chunk, const Storage& stage) {
     while (!knows_start_of(chunk)) progress_.counts[counted_].is_known.wait(0);
     const auto move = [&, count = progress_.counts[chunk].value](const Buffer& from, const Buffer& to) {
-      std::copy(address_of(from, 0), address_of(from, count), address_of(to, start_));
+      copy_bytes(address_of(from, 0), address_of(from, count), address_of(to, start_));
     };
     for (std::size_t level = progress_.head; level < stage.levels.size(); ++level) {
       move(stage.levels[level].coordinates, result_.levels[level].coordinates);

@@ -71,6 +71,21 @@ Scalar value_at(const Storage& storage, std::int64_t position) {
   return storage.value_strides.empty() ? storage.values[position] : StridedValues(storage).from(position, 1)[0];
 }
 
+Storage with_own_pattern(Storage storage) {
+  for (int level = 0; level < storage.format.level_count(); ++level) {
+    auto& [positions, coordinates] = storage.levels[level];
+    positions = positions.copy_as(positions.type());
+    if (!starts_interleaved_run(storage.format, level)) {
+      coordinates = coordinates.copy_as(coordinates.type());
+      continue;
+    }
+    const int end = run_end(storage.format, level);
+    interleave(std::span(storage.levels).subspan(level, end - level), coordinates.type());
+    level = end - 1;
+  }
+  return storage;
+}
+
 void copy_values(const Storage& from, const Storage& to) {
   if (to.format.explicit_value()) return;
   const std::int64_t count = value_count(from);

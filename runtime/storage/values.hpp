@@ -25,4 +25,7 @@ Scalar value_at(const Storage& storage, std::int64_t position);
 void check_declaration(const Shape& shape, const Format& format, Type type);
 void check_coordinate(std::int64_t coordinate, std::size_t dimension, const Shape& shape);
 
+/// With copies of its positions and coordinates.
+Storage with_own_pattern(Storage storage);
+
 }  // namespace tulle

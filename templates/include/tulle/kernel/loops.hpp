@@ -10,6 +10,13 @@
 #define TULLE_SHORT_LOOP
 #endif
 
+// Marks a function that a hot loop seldom calls, so that the loop can keep its registers.
+#ifdef __clang__
+#define TULLE_RARE [[gnu::noinline, gnu::cold, clang::preserve_all]]
+#else
+#define TULLE_RARE [[gnu::noinline, gnu::cold]]
+#endif
+
 namespace tulle::kernel {
 
 template <class T>
@@ -25,10 +32,23 @@ struct Array {
   TULLE_INLINE T& operator[](i64 index) { return elements[index]; }
 };
 
-template <int Count, class T, class... Others>
-TULLE_INLINE Array<T, Count> repeated(T value, Others... others) {
-  if constexpr (sizeof...(Others) + 1 == Count) return {{value, others...}};
-  else return repeated<Count>(value, value, others...);
+template <int Count, class T>
+TULLE_INLINE Array<T, Count> repeated(T value) {
+  Array<T, Count> array;
+#pragma GCC unroll 8
+  for (T& element : array.elements) element = value;
+  return array;
+}
+
+/// Asks the cache for `count` elements from `start` on, which may lie past the buffer's end.
+template <class T>
+TULLE_INLINE void prefetch(const T* buffer, i64 start, i64 count) {
+  constexpr i64 line = 64;
+  const u64 address = reinterpret_cast<u64>(buffer) + start * sizeof(T);
+#pragma GCC unroll 8
+  for (i64 offset = 0; offset < count * i64{sizeof(T)}; offset += line) {
+    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));  // NOLINT(performance-no-int-to-ptr)
+  }
 }
 
 }  // namespace tulle::kernel

@@ -1,6 +1,7 @@
 // Finding a coordinate among the sorted ones of a fiber.
 #pragma once
 
+#include <tulle/kernel/loops.hpp>
 #include <tulle/kernel/task.hpp>
 
 namespace tulle::kernel {
@@ -61,8 +62,13 @@ class CoveredFiber {
   TULLE_INLINE void cover(i64 begin, i64 end) {
     if (slots_ != nullptr && (begin != begin_ || end != end_)) {
       for (i64 at = begin_; at < end_; ++at) slots_[Table::slot_of(coordinates_[at])] = 0;
-      for (i64 at = begin; at < end; ++at) {
-        Table::enter(slots_[Table::slot_of(coordinates_[at])], coordinates_[at], at - begin);
+      // The slot is built in a register, since a load would wait for the store before it.
+      Slot filled = 0;
+      for (i64 at = begin, last = -1; at < end; ++at) {
+        const i64 slot = Table::slot_of(coordinates_[at]);
+        filled &= -Slot(slot == last);
+        Table::enter(filled, coordinates_[at], at - begin);
+        slots_[last = slot] = filled;
       }
     }
     begin_ = begin;
@@ -75,7 +81,7 @@ class CoveredFiber {
   }
 
  private:
-  [[gnu::noinline, gnu::pure]] static Slot search_slot(Coordinates coordinates, i64 begin, i64 end, i64 slot) {
+  TULLE_RARE [[gnu::pure]] static Slot search_slot(Coordinates coordinates, i64 begin, i64 end, i64 slot) {
     Slot found = 0;
     i64 at = search(coordinates, begin, end, Table::first_in(slot));
     for (; at < end && Table::slot_of(coordinates[at]) == slot; ++at) Table::enter(found, coordinates[at], at - begin);

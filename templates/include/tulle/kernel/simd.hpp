@@ -69,6 +69,14 @@ struct Halves {
   Vector<T, Bytes / 2> high;
 };
 
+/// By shuffles, since a cast would make GCC keep the vector in memory.
+template <class T, int Bytes, int... I>
+TULLE_INLINE Halves<T, Bytes> halves_of(Vector<T, Bytes> vector) {
+  constexpr int half = Bytes / 2 / sizeof(T);
+  if constexpr (sizeof...(I) < half) return halves_of<T, Bytes, I..., sizeof...(I)>(vector);
+  else return {__builtin_shufflevector(vector, vector, I...), __builtin_shufflevector(vector, vector, (half + I)...)};
+}
+
 /// Writes `count` elements and no more. Without AVX-512 it goes by halves: AVX2's masked store is slow on AMD.
 template <class T, int Bytes = vector_bytes>
 TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
@@ -80,7 +88,7 @@ TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
   if constexpr (half == 0) {
     if (count > 0) *address = vector[0];
   } else {
-    auto [rest, high] = __builtin_bit_cast(Halves<T, Bytes>, vector);
+    auto [rest, high] = halves_of<T, Bytes>(vector);
     if (count >= half) {
       *reinterpret_cast<typename VectorType<T, Bytes / 2>::Unaligned*>(address) = rest;
       rest = high;
@@ -157,7 +165,7 @@ TULLE_INLINE auto fold_lanes(Vector<T, Bytes> vector, Combine combine) {
   if constexpr (Bytes == Lanes * sizeof(T)) {
     return vector;
   } else {
-    const auto [low, high] = __builtin_bit_cast(Halves<T, Bytes>, vector);
+    const auto [low, high] = halves_of<T, Bytes>(vector);
     return fold_lanes<T, Lanes, Bytes / 2>(combine(low, high), combine);
   }
 }

@@ -12,6 +12,7 @@ struct Tile {
   struct Vectors {};
   Vector<T> vectors[sizeof...(I)];
 
+  Tile() = default;
   TULLE_INLINE Tile(T value) : vectors{(void(I), broadcast(value))...} {}
   template <class... V>
   TULLE_INLINE Tile(Vectors /*tag*/, V... each) : vectors{each...} {}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tulle/kernel/hashed_fiber.hpp>
+#include <tulle/kernel/loops.hpp>
 
 namespace tulle::kernel {
 
@@ -21,10 +22,56 @@ struct Overflow {
 
   Overflow(Task& task, int block, T identity) : entries(task, block, identity) {}
 
-  [[gnu::noinline]] T& at(i64 coordinate) {
+  TULLE_RARE T& at(i64 coordinate) {
     T* const value = entries.at(coordinate);
     return value != nullptr ? *value : discarded;
   }
+};
+
+/// Counts the distinct coordinates of one fiber after another. It stamps each with the fiber's number, and so has
+/// nothing to clear. Past the table limit it hashes.
+template <class T>
+class Tally {
+ public:
+  TULLE_INLINE Tally(Task& task, int block, i64 extent, T /*identity*/, Overflow<T>& overflow)
+      : overflow_(overflow),
+        extent_(extent),
+        stamps_(extent <= task.scratch->table_limit ? task.reserve<u32>(block, extent + 1) : nullptr) {
+    if (stamps_ != nullptr) stamp_ = stamps_[extent];
+    take_count();
+  }
+  Tally(const Tally&) = delete;
+  TULLE_INLINE ~Tally() {
+    if (stamps_ != nullptr) stamps_[extent_] = stamp_;
+  }
+
+  TULLE_INLINE void mark(i64 coordinate) {
+    if (stamps_ == nullptr) [[unlikely]] {
+      overflow_.at(coordinate);
+      return;
+    }
+    count_ += i64(stamps_[coordinate] != stamp_);
+    stamps_[coordinate] = stamp_;
+  }
+
+  TULLE_INLINE i64 take_count() {
+    if (stamps_ == nullptr) [[unlikely]]
+      return overflow_.entries.take_count();
+    if (++stamp_ == 0) [[unlikely]] {
+      paint(stamps_, extent_, u32{0});
+      stamp_ = 1;
+    }
+    const i64 count = count_;
+    count_ = 0;
+    return count;
+  }
+
+ private:
+  Overflow<T>& overflow_;
+  i64 extent_;
+  u32* stamps_;  ///< The last stamp that was used follows them.
+  u32 stamp_ = 0;
+  i64 count_ = 0;
 };
 
 /// Has a bit and a value for each coordinate while the extent is within the table limit, and hashes beyond it.
