@@ -1,5 +1,7 @@
 #include "compiler/api/offline.hpp"
 
+#include <algorithm>
+
 #include "compiler/plan/explain.hpp"
 #include "compiler/plan/formats.hpp"
 
@@ -9,16 +11,21 @@ namespace {
 constexpr int widest_index = 64;
 
 /// The code will meet other tensors and other machines than these.
-CallKey generalised(CallKey key) {
-  key.profile = {key.profile.extents, key.profile.counts};
+CallKey generalised(CallKey key, const Recipe& recipe) {
+  key.profile = {.extents = key.profile.extents, .counts = key.profile.counts, .has_narrow_extents = true};
+  const std::vector<std::int64_t> stated = recipe.extents(recipe.number({}));
+  for (int index = 0; index < std::ssize(stated); ++index) {
+    if (stated[index] != unknown_extent) key.profile.stated_indices.push_back(index);
+  }
   for (plan::TensorSignature& tensor : key.signature) {
     if (tensor.layout) tensor.layout = plan::owned_layout(tensor.layout->format, tensor.layout->type);
   }
   return key;
 }
 
-/// With every index width that the operands' formats leave open at its widest.
+/// With every index width that the formats leave open at its widest.
 CallKey widened(CallKey key) {
+  key.profile.has_narrow_extents = false;
   const auto widen = [](int stated) { return stated != 0 ? stated : widest_index; };
   for (plan::TensorSignature& tensor : key.signature) {
     if (!tensor.layout) continue;
@@ -32,12 +39,16 @@ CallKey widened(CallKey key) {
 }  // namespace
 
 emit::OfflineProgram compile_offline(const Recipe& recipe, const Arguments& typical) {
-  const CallKey usual = generalised(recipe.key(typical));
+  const CallKey usual = generalised(recipe.key(typical), recipe);
   emit::OfflineProgram program{.notation = to_string(recipe.program),
                                .parameters = recipe.parameters,
                                .explanation = plan::explain(recipe.program, recipe.plan_for(usual))};
   program.variants.push_back({"usual", recipe.lower_for(usual)});
-  if (const CallKey wide = widened(usual); wide != usual) program.variants.push_back({"wide", recipe.lower_for(wide)});
+  lower::Lowered wide = recipe.lower_for(widened(usual));
+  const auto layout = &Executable::Slot::layout;
+  if (!std::ranges::equal(wide.executable.slots, program.variants[0].lowered.executable.slots, {}, layout, layout)) {
+    program.variants.push_back({"wide", std::move(wide)});
+  }
   return program;
 }
 

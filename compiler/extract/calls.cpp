@@ -23,6 +23,7 @@ const std::map<std::string, std::string_view> refusals = {
     {"tulle::Access::operator+=", embedded_reason},
     {"tulle::Access::operator-=", embedded_reason},
     {"tulle::evaluate", embedded_reason},
+    {"tulle::differentiate", compiler_reason},
     {"tulle::tune", compiler_reason},
     {"tulle::Kernel::plan", compiler_reason},
     {"tulle::Kernel::source", compiler_reason},

@@ -72,18 +72,7 @@ Tensor::Tensor(Storage storage) : state_(std::make_shared<State>()) { replace(st
 
 Tensor Tensor::clone() const {
   if (!has_storage()) return {};
-  Storage copy = storage();
-  for (int level = 0; level < copy.format.level_count(); ++level) {
-    auto& [positions, coordinates] = copy.levels[level];
-    positions = positions.copy_as(positions.type());
-    if (!starts_interleaved_run(copy.format, level)) {
-      coordinates = coordinates.copy_as(coordinates.type());
-      continue;
-    }
-    const int end = run_end(copy.format, level);
-    interleave(std::span(copy.levels).subspan(level, end - level), coordinates.type());
-    level = end - 1;
-  }
+  Storage copy = with_own_pattern(storage());
   if (!copy.format.explicit_value()) copy.values = Buffer::allocate(copy.type, value_count(copy));
   copy.value_strides.clear();
   copy.borrowed = false;

@@ -3,6 +3,7 @@
 
 #include <tulle/cache.hpp>
 #include <tulle/expression.hpp>
+#include <tulle/gradient.hpp>
 #include <tulle/kernel.hpp>
 #include <tulle/runtime.hpp>
 #include <tulle/tune.hpp>
