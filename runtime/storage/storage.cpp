@@ -1,6 +1,7 @@
 #include <tulle/storage.hpp>
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/format/maps.hpp"
 #include "runtime/levels/level.hpp"
@@ -36,6 +37,9 @@ std::optional<std::int64_t> diagonal_length(const Storage& storage, int level) {
 bool same_integers(const Buffer& a, const Buffer& b) {
   if (a.size() != b.size()) return false;
   if (a.data() == b.data() && a.stride() == b.stride() && a.type() == b.type()) return true;
+  if (a.type() == b.type() && a.stride() == 1 && b.stride() == 1 && a.size() > 0) {
+    return std::memcmp(a.data(), b.data(), a.size() * size_of(a.type())) == 0;
+  }
   bool same = true;
   for_each_tile({0, a.size()}, [&](Interval tile) {
     Tile<std::int64_t> left;

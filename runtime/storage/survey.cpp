@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <climits>
 #include <type_traits>
+#include <utility>
 
 #include "runtime/format/maps.hpp"
+#include "runtime/values/arrays.hpp"
 
 #ifdef __x86_64__
 #define TULLE_WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]
@@ -16,112 +17,119 @@
 namespace tulle {
 namespace {
 
-/// These passes are several times quicker than those that `chunk_count` is meant for.
-constexpr std::int64_t elements_per_unit = 4;
+/// These passes take about this many elements in the time that `chunk_count` expects for one.
+constexpr int vector_lanes = 4;
+/// Longer than the usual tile, so that adding up the lanes of a vector costs little.
+constexpr std::int64_t window_size = 2048;
 
-/// Of numbers from the second on: whether one is negative or over a limit, and how many do not rise by some step.
+/// Of numbers from the second on: whether one is negative or over a limit, and how many are no greater than the last.
 struct Tally {
   bool out_of_range = false;
   std::int64_t stalls = 0;
 };
 
-/// For numbers in range, each test is the sign of a difference, which vectorises on every processor.
 template <class Index>
-[[gnu::always_inline]] inline Tally tally_of(const Index* numbers, std::int64_t size, Index limit, Index step) {
+[[gnu::always_inline]] inline Tally tally_of(const Index* numbers, std::int64_t size, Index limit) {
+  // Each width takes the test that AVX2 has instructions for.
   using Bits = std::make_unsigned_t<Index>;
-  constexpr int sign = (CHAR_BIT * sizeof(Index)) - 1;
+  Bits greatest = 0;
   Bits signs = 0;
-  Bits stalls = 0;
-#pragma omp simd reduction(| : signs) reduction(+ : stalls)
+  Index rises = 0;
+#pragma omp simd reduction(max : greatest) reduction(| : signs) reduction(+ : rises)
   for (std::int64_t at = 1; at < size; ++at) {
     const Bits number = numbers[at];
-    signs |= number | (limit - number);
-    stalls += (number - numbers[at - 1] - step) >> sign;
+    if constexpr (sizeof(Index) == sizeof(std::int64_t)) signs |= number | (limit - number);
+    else greatest = greatest > number ? greatest : number;
+    rises += numbers[at] > numbers[at - 1] ? 1 : 0;
   }
-  return {signs >> sign != 0, static_cast<std::int64_t>(stalls)};
+  return {static_cast<Index>(signs) < 0 || std::cmp_greater(greatest, limit), size - 1 - rises};
 }
 
-TULLE_WIDEST_VECTORS Tally tally(const std::int32_t* numbers, std::int64_t size, std::int64_t limit, int step) {
-  return tally_of<std::int32_t>(numbers, size, std::min<std::int64_t>(limit, INT32_MAX), step);
+TULLE_WIDEST_VECTORS Tally tally(const std::int32_t* numbers, std::int64_t size, std::int64_t limit) {
+  return tally_of<std::int32_t>(numbers, size, std::min<std::int64_t>(limit, INT32_MAX));
 }
 
-TULLE_WIDEST_VECTORS Tally tally(const std::int64_t* numbers, std::int64_t size, std::int64_t limit, int step) {
-  return tally_of<std::int64_t>(numbers, size, limit, step);
+TULLE_WIDEST_VECTORS Tally tally(const std::int64_t* numbers, std::int64_t size, std::int64_t limit) {
+  return tally_of<std::int64_t>(numbers, size, limit);
 }
 
-/// A tile, with the element before it.
+/// Some elements, with the one before them.
 template <class Index>
 class Window {
  public:
-  const Index* load(const Indices& indices, Interval tile) {
-    return indices.load({tile.begin - 1, tile.end}, scratch_.data());
+  const Index* load(const Indices& indices, Interval part) {
+    return indices.load({part.begin - 1, part.end}, scratch_.data());
   }
 
  private:
-  std::array<Index, tile_size + 1> scratch_;
+  std::array<Index, window_size + 1> scratch_;
 };
 
-/// Adds up `count(tile, zero of the type to load)` over the elements from the second to `size`.
+/// Adds up `count(window, zero of the type to load)` over the elements from the second to `size`. Each thread has its
+/// own copy of `count`, and gives it consecutive windows.
 template <class Count>
 Tally total(Type type, std::int64_t size, const Count& count) {
   std::atomic<bool> out_of_range = false;
   std::atomic<std::int64_t> stalls = 0;
-  const int chunks = chunk_count(size / elements_per_unit);
+  const int chunks = chunk_count(size / vector_lanes);
   for_each_chunk(chunks, [&](int chunk) {
+    Count own = count;
     Tally sum;
-    for_each_tile(Interval{1, size}.part(chunk, chunks), [&](Interval tile) {
-      const Tally part = type == i32 ? count(tile, std::int32_t{}) : count(tile, std::int64_t{});
-      sum = {sum.out_of_range || part.out_of_range, sum.stalls + part.stalls};
-    });
+    const Interval part = Interval{1, size}.part(chunk, chunks);
+    for (std::int64_t begin = part.begin; begin < part.end; begin += window_size) {
+      const Interval window{begin, std::min(begin + window_size, part.end)};
+      const Tally found = type == i32 ? own(window, std::int32_t{}) : own(window, std::int64_t{});
+      sum = {sum.out_of_range || found.out_of_range, sum.stalls + found.stalls};
+    }
     if (sum.out_of_range) out_of_range = true;
     stalls += sum.stalls;
   });
   return {out_of_range, stalls};
 }
 
-Tally tally_all(const Indices& numbers, std::int64_t size, std::int64_t limit, int step) {
-  return total(numbers.type(), size, [&]<class Index>(Interval tile, Index) {
+/// A stall at the start of a fiber is no fault, and is taken back while its coordinates are in the cache.
+template <class Position>
+Tally tally_fibers(const LevelView& level, const Position* starts, std::int64_t size) {
+  const Position* next = nullptr;
+  return total(level.coordinates.type(), size, [=, &level]<class Index>(Interval part, Index) mutable {
     Window<Index> window;
-    return tally(window.load(numbers, tile), tile.size() + 1, limit, step);
+    const Index* numbers = window.load(level.coordinates, part);
+    Tally found = tally(numbers, part.size() + 1, level.size - 1);
+    const Position* start = next != nullptr ? next : std::lower_bound(starts, starts + level.parents, part.begin);
+    for (; *start < part.end; ++start) {
+      const Index* before = numbers + (*start - part.begin);
+      found.stalls -= (start[0] != start[-1]) & (before[1] <= before[0]);
+    }
+    next = start;
+    return found;
   });
+}
+
+Tally tally_fibers(const LevelView& level, const Buffer& positions, std::int64_t size) {
+  const Buffer starts = adjacent(positions, positions.type() == i32 ? i32 : i64);
+  return starts.type() == i32 ? tally_fibers(level, elements<std::int32_t>(starts), size)
+                              : tally_fibers(level, elements<std::int64_t>(starts), size);
 }
 
 /// The stalls are the entries that do not follow the one before in lexicographic order.
 Tally tally_tuples(std::span<const LevelView> run, std::int64_t size) {
-  const bool is_narrow =
-      std::ranges::all_of(run, [](const LevelView& level) { return level.coordinates.type() == i32; });
-  return total(is_narrow ? i32 : i64, size, [&]<class Index>(Interval tile, Index) {
+  const auto is_narrow = [](const LevelView& level) { return level.coordinates.type() == i32; };
+  return total(std::ranges::all_of(run, is_narrow) ? i32 : i64, size, [&]<class Index>(Interval part, Index) {
     Window<Index> window;
-    Tile<Index> rises{};
-    Tally sum;
+    std::array<Index, window_size> rises;
+    std::fill_n(rises.begin(), part.size(), 0);
+    Tally found;
     for (auto level = run.rbegin(); level != run.rend(); ++level) {
-      const Index* numbers = window.load(level->coordinates, tile);
-      sum.out_of_range |= tally(numbers, tile.size() + 1, level->size - 1, 0).out_of_range;
+      const Index* numbers = window.load(level->coordinates, part);
+      found.out_of_range |= tally(numbers, part.size() + 1, level->size - 1).out_of_range;
 #pragma omp simd
-      for (std::int64_t at = 0; at < tile.size(); ++at) {
+      for (std::int64_t at = 0; at < part.size(); ++at) {
         rises[at] = (numbers[at + 1] > numbers[at]) | ((numbers[at + 1] == numbers[at]) & rises[at]);
       }
     }
-    sum.stalls = std::count(rises.begin(), rises.begin() + tile.size(), 0);
-    return sum;
+    found.stalls = std::count(rises.begin(), rises.begin() + part.size(), 0);
+    return found;
   });
-}
-
-/// How many fibers start with a stall, which is no fault.
-std::int64_t stalls_between_fibers(const LevelView& level, std::int64_t size) {
-  const auto count = [&]<class Index>(Interval tile, Index) {
-    Window<Index> window;
-    const Index* starts = window.load(level.positions, tile);
-    Tally sum;
-    const Indices coordinates = level.coordinates;
-    for (std::int64_t fiber = 1; fiber <= tile.size(); ++fiber) {
-      const std::int64_t at = std::clamp<std::int64_t>(starts[fiber], 1, size - 1);
-      const bool is_new = (starts[fiber] > starts[fiber - 1]) & (starts[fiber] < size);
-      sum.stalls += is_new & (coordinates[at] <= coordinates[at - 1]);
-    }
-    return sum;
-  };
-  return total(level.positions.type(), level.parents, count).stalls;
 }
 
 bool is_plain(const LevelView& level) {
@@ -132,12 +140,22 @@ bool is_plain(const LevelView& level) {
 
 bool has_plain_positions(const LevelView& level) {
   if (!is_plain(level) || level.positions[0] != 0) return false;
-  const std::int64_t limit = level.lists_coordinates ? level.coordinates.size() : INT64_MAX;
-  const Tally found = tally_all(level.positions, level.parents + 1, limit, 0);
-  return !found.out_of_range && found.stalls == 0;
+  if (level.lists_coordinates && level.positions[level.parents] > level.coordinates.size()) return false;
+  const auto count = [&]<class Index>(Interval part, Index) {
+    Window<Index> window;
+    const Index* positions = window.load(level.positions, part);
+    Index signs = 0;
+#pragma omp simd reduction(| : signs)
+    for (std::int64_t at = 1; at <= part.size(); ++at) {
+      using Bits = std::make_unsigned_t<Index>;
+      signs |= positions[at] | static_cast<Index>(static_cast<Bits>(positions[at]) - positions[at - 1]);
+    }
+    return Tally{.out_of_range = signs < 0};
+  };
+  return !total(level.positions.type(), level.parents + 1, count).out_of_range;
 }
 
-Soundness survey(std::span<const LevelView> run) {
+Soundness survey(const Storage& storage, std::span<const LevelView> run) {
   const LevelView& head = run.front();
   const bool is_list =
       is_plain(head) && head.lists_coordinates && head.level.expression.kind != ExpressionKind::difference;
@@ -148,11 +166,10 @@ Soundness survey(std::span<const LevelView> run) {
     return level.coordinates[0] >= 0 && level.coordinates[0] < level.size;
   };
   if (!std::ranges::all_of(run, starts_in_range)) return Soundness::doubtful;
-  const Tally found = run.size() > 1 ? tally_tuples(run, size) : tally_all(head.coordinates, size, head.size - 1, 1);
+  const Tally found =
+      run.size() > 1 ? tally_tuples(run, size) : tally_fibers(head, storage.levels[head.index].positions, size);
   if (found.out_of_range) return Soundness::doubtful;
-  const bool ascends =
-      found.stalls == 0 || (found.stalls < head.parents && found.stalls == stalls_between_fibers(head, size));
-  return ascends ? Soundness::ascending : Soundness::bounded;
+  return found.stalls == 0 ? Soundness::ascending : Soundness::bounded;
 }
 
 }  // namespace tulle

@@ -16,6 +16,6 @@ enum class Soundness : std::uint8_t { doubtful, bounded, ascending };
 
 /// Whether the coordinates of a run of levels are in range, and rise strictly in each fiber. Its positions must be
 /// sound.
-Soundness survey(std::span<const LevelView> run);
+Soundness survey(const Storage& storage, std::span<const LevelView> run);
 
 }  // namespace tulle

@@ -186,7 +186,7 @@ bool check_contents(const Storage& storage, bool forgives_disorder) {
   for (int level = 0; level < storage.format.level_count(); level = run_end(storage.format, level)) {
     const auto run = std::span(walker.levels()).subspan(level, run_end(storage.format, level) - level);
     if (is_full(run.front().level) && run.size() == 1) continue;
-    const Soundness found = survey(run);
+    const Soundness found = survey(storage, run);
     if (found == Soundness::ascending || (found == Soundness::bounded && std::ranges::none_of(run, claims_order)))
       continue;
     if (found == Soundness::bounded && forgives_disorder) is_as_claimed = false;

@@ -51,7 +51,9 @@ bool same_number(T a, T b) {
 }  // namespace
 
 void convert_elements(const Buffer& from, const Buffer& to) {
-  if (from.type() == to.type()) {
+  if (from.type() == to.type() && from.stride() == 1 && to.stride() == 1 && from.size() > 0) {
+    std::memmove(to.data(), from.data(), from.size() * size_of(from.type()));
+  } else if (from.type() == to.type()) {
     visit_opaque(from.type(), [&]<class T>(T) { convert_each<T, T>(from, to); });
   } else if (from.type() == u64) {
     convert_through<kernel::u64>(from, to);

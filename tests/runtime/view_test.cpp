@@ -173,7 +173,7 @@ class LongViews : public testing::TestWithParam<Type> {
 TEST_P(LongViews, NoticeEachFault) {
   EXPECT_TRUE(is_in_order());
   const std::int64_t size = std::ssize(row_of);
-  for (const std::int64_t around : {std::int64_t{4}, std::int64_t{512}, size / 2, size - 4}) {
+  for (const std::int64_t around : {std::int64_t{4}, std::int64_t{2048}, size / 2, size - 4}) {
     for (std::int64_t at = around - 4; at < around + 4; ++at) {
       const std::int64_t own = column_of[at];
       if (at > 0) {
