@@ -25,7 +25,7 @@ function(add_snippets language)
     set_tests_properties(docs.${name}.${language} PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT})
   endforeach()
 endfunction()
-add_snippets(cpp README.md docs/cpp.md docs/embedding.md docs/files.md docs/formats.md docs/tuning.md)
+add_snippets(cpp README.md docs/cpp.md docs/embedding.md docs/files.md docs/formats.md docs/gradients.md docs/tuning.md)
 add_snippets(c docs/c.md)
 
 # tests/package builds the project that these quote.
