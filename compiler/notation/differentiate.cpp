@@ -99,7 +99,8 @@ class Differentiator {
   void descend(const Expr& expr, const Adjoint& adjoint) {
     if (!is_active(expr)) return;
     if (expr.kind == Expr::Kind::access) {
-      return contributions_[expr.tensor].push_back({index_names(expr), summed_to(index_names(expr), adjoint)});
+      const Names cell = index_names(expr);
+      return contributions_[expr.tensor].push_back({cell, summed_to(cell, adjoint, is_masked(expr.tensor))});
     }
     if (expr.kind == Expr::Kind::reduce) {
       Adjoint inner = expr.op == Op::add ? Adjoint{adjoint.value, united(adjoint.scope, index_names(expr))}
@@ -149,14 +150,16 @@ class Differentiator {
     return {pattern(term) * select(is_extreme, weight / ties, literal(0)), scope};
   }
 
-  Expr summed_to(const Names& cell, const Adjoint& adjoint) const {
-    return reduced(Op::add, excluding(adjoint.scope, cell), anchored(adjoint.value, adjoint.scope));
+  /// `gets_mask` says that a pattern will be put in front, and fix the extents of `cell`.
+  Expr summed_to(const Names& cell, const Adjoint& adjoint, bool gets_mask = false) const {
+    const Expr term = anchored(adjoint.value, adjoint.scope, gets_mask ? cell : Names());
+    return reduced(Op::add, excluding(adjoint.scope, cell), term);
   }
 
   /// A derivative may have lost the operands that told the indices in scope how far to range.
-  Expr anchored(Expr value, const Names& scope) const {
+  Expr anchored(Expr value, const Names& scope, const Names& fixed = {}) const {
     for (const Expr& source : source_) {
-      Names unfixed = scope;
+      Names unfixed = excluding(scope, fixed);
       for (const Expr& read : accesses_in(value)) unfixed = excluding(std::move(unfixed), index_names(read));
       const bool fixes_one = excluding(unfixed, index_names(source)) != unfixed;
       if (fixes_one || (includes(ragged_, source.tensor) && !reads_unreduced(value, source))) {

@@ -34,19 +34,32 @@ struct Renamer {
     }
     expr.tensor = renamed(versions, expr.tensor);
     for (Expr& operand : expr.operands) rename(operand, indices);
-    for (const std::string& index : reduces ? written : Names()) keep_extent(expr, index, indices.at(index));
+    for (const std::string& index : reduces ? written : Names()) {
+      if (!find_subscripted(accesses_in(expr), indices.at(index)))
+        keep_extent(expr.operands[0], index, indices.at(index));
+    }
   }
 
-  /// The index of a count such as `sum[j](1)` has its extent only through its name.
-  void keep_extent(Expr& reduction, const std::string& written, const std::string& index) {
+  /// An index that subscripts nothing, as in `sum[j](1)`, had its extent through the name that it was written with.
+  void keep_extent(Expr& term, const std::string& written, const std::string& index) {
     const Expr* source = find_subscripted(accesses, written);
-    if (source == nullptr || find_subscripted(accesses_in(reduction), index) != nullptr) return;
+    if (source == nullptr) return;
     Names cell = index_names(*source);
     for (std::string& each : cell) each = each == written ? index : names.take(each);
-    reduction.operands[0] =
-        reduction.operands[0] * anchor(pattern(access(renamed(versions, source->tensor), cell)), {index});
+    term = term * anchor(pattern(access(renamed(versions, source->tensor), cell)), {index});
   }
 };
+
+void rename_value(Statement& statement, const Renaming& versions, FreshNames& names) {
+  const Names cell = index_names(statement.result);
+  Renamer renamer{versions, names, cell, accesses_in(statement.value)};
+  // What is overwritten has the same shape.
+  if (!statement.update && versions.contains(statement.result.tensor)) renamer.accesses.push_back(statement.result);
+  renamer.rename(statement.value, {});
+  for (const std::string& index : cell) {
+    if (!find_subscripted(accesses_in(statement.value), index)) renamer.keep_extent(statement.value, index, index);
+  }
+}
 
 }  // namespace
 
@@ -65,8 +78,7 @@ SingleAssignment to_single_assignment(const Program& program, FreshNames& names)
   SingleAssignment single;
   for (auto next = program.statements.begin(); Statement statement : program.statements) {
     const std::string tensor = statement.result.tensor;
-    Renamer{single.latest, names, index_names(statement.result), accesses_in(statement.value)}.rename(statement.value,
-                                                                                                      {});
+    rename_value(statement, single.latest, names);
     const auto overwrites = [&](const Statement& later) { return later.result.tensor == tensor; };
     const bool is_last = std::none_of(++next, program.statements.end(), overwrites);
     const bool keeps_name = is_last && !program.tensors[program.tensor_number(tensor)].is_read;

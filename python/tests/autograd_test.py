@@ -79,6 +79,14 @@ def test_several_results_and_names_like_gradients():
     assert gradcheck(lambda x, d_x: kernel(x=x, d_x=d_x, u=2.0)[:3], (dense(3), dense(3)))
 
 
+def test_unsorted_and_repeated_entries():
+    def run(weights, X):
+        A = torch.sparse_coo_tensor([[1, 0, 1, 1], [2, 1, 0, 2]], weights, (2, 3))
+        return tulle.evaluate("Y(i,k) = tanh(A(i,j)) * X(j,k)", A=A, X=X)
+
+    assert gradcheck(run, (dense(4), dense(3, 2)))
+
+
 def test_jagged():
     offsets = torch.tensor([0, 2, 2, 5])
 

@@ -30,6 +30,8 @@ def _differentiate(
     layouts = {}
     for name in operands:
         form = views[name].form
+        if isinstance(form, Layout) and not TORCH.has(form):
+            raise _core.Error(f"tensor {name}: a jagged tensor with lengths has no gradient; make it contiguous")
         layouts[prefix + name] = form if isinstance(form, Layout) else Layout("dense", len(tensors[name].shape))
     # The operands are left undeclared, since the order of their entries may change from call to call.
     written = [parameter for parameter in native.parameters if not parameter.is_read]

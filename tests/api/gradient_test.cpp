@@ -105,6 +105,7 @@ const Case cases[] = {
     {"products", "R(i) = prod[j](A(i,j)) + prod[j in B(i,j)](B(i,j) * x(j))", {A, B, x}},
     {"diagonals", "T(i,i) = x(i) * A(i,i); R(i,j) = T(i,j) * D(j,j) + D(i,j)", {x, A, D}},
     {"broadcasts", "R = sum[i,j](x(i) + a) + sum[j](x(j) * sum[j](z(j) + a)) / sum[j](1)", {x, z, a}},
+    {"extents_by_name", "T(i) = x(i); T(i) = a; R(j) = sum[j](x(j)) * sum[i](T(i))", {x, a}},
     {"overwrites", "T(i) = x(i) * x(i); T(i) = T(i) * z(i); T(i) -= A(i,j) * T(j); R(i) = T(i) * T(i)", {x, z, A}},
     {"update", "R(i) += a * A(i,j) * R(j)", {{"R", {4}}, a, A}},
     {"ragged", "R(i) = sum[j](J(i,j) * D(i,j) + x(i)) + D(i,j) * z(j) + max[j](-J(i,j) * z(j))", {J, D, x, z}},
