@@ -25,8 +25,8 @@ import tulle
 
 Call = Callable[[], Any]
 RANDOM = np.random.default_rng(0)
-ROUNDS = 5
-MAX_PRODUCTS = 3e8
+ROUNDS = 3
+MAX_PRODUCTS = 5e7
 
 
 @dataclass

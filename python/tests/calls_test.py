@@ -122,10 +122,11 @@ def test_scipy_matrices_may_change_between_calls(A, formats):
 @pytest.mark.parametrize("layout", [torch.sparse_coo, torch.sparse_csr])
 def test_torch_tensors_may_change_between_calls(layout):
     A, v = torch.tensor(CELLS).to_sparse(layout=layout), torch.tensor(x)
+    other = (torch.tensor(CELLS) + torch.eye(3)).to_sparse(layout=layout)
     step = tulle.compile(SQUARES).bind(A=A, x=v)
     for change in (
         lambda: A.mul_(2),
-        lambda: A.add_(torch.eye(3).double().to_sparse(layout=layout)),
+        lambda: A.resize_as_sparse_(other).copy_(other),
         lambda: v.resize_(10_000).resize_(3),
         lambda: v.set_(torch.ones(3).double()),
         A.zero_,

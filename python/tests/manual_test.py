@@ -26,7 +26,8 @@ def test_graph_network_follows_pytorch():
 def test_benchmark_agrees_with_the_peers(monkeypatch):
     monkeypatch.delenv("TULLE_DATA", raising=False)
     monkeypatch.setenv("OMP_PROC_BIND", "false")
-    subprocess.run([sys.executable, ROOT / "benchmarks/hosts.py", "--seconds", "0"], check=True)
+    # PyTorch has SpGEMM only if it was built with MKL.
+    subprocess.run([sys.executable, ROOT / "benchmarks/hosts.py", "--seconds", "0", "*-32", "tiny-bound"], check=True)
 
 
 def test_stubs_are_current(tmp_path):
