@@ -51,18 +51,38 @@ void describe(const Parameter& tensor, notation::GradientRequest& request) {
   request.is_complex |= tensor.type && is_complex(*tensor.type);
 }
 
-void check(const api::Recipe& forward, const notation::GradientRequest& request) {
-  if (request.operands.empty()) fail("name at least one operand to differentiate by");
-  for (const std::string& name : request.operands) {
-    if (!forward.is_read[forward.program.tensor_number(name)]) fail("{} has no gradient: it is not an operand", name);
-    if (includes(request.discrete, name)) fail("{} has no gradient: its type is neither real nor complex", name);
+void check_names(const api::Recipe& forward, const std::vector<Declaration>& declarations, std::string_view prefix) {
+  for (const Declaration& declaration : declarations) {
+    const bool is_own = std::ranges::count(forward.parameters, declaration.name, &Parameter::name) != 0;
+    const bool is_gradient = !is_own && declaration.name.starts_with(prefix);
+    forward.program.tensor_number(declaration.name.substr(is_gradient ? prefix.size() : 0));
   }
 }
 
-/// An absent cell has no gradient, and entries that share a value do not share a gradient.
-Declaration for_gradient(Declaration operand) {
-  if (operand.format) operand.format = operand.format->with_explicit_value({}).with_implicit_value(0);
-  return operand;
+notation::GradientRequest request_for(const api::Recipe& forward, const Names& operands, std::string_view prefix,
+                                      Declared& declared) {
+  notation::GradientRequest request{.operands = notation::united({}, operands), .prefix = std::string(prefix)};
+  const std::vector<bool> is_output = forward.outputs(forward.number({}));
+  for (std::size_t number = 0; const Parameter& tensor : forward.parameters) {
+    describe(declared.complete(tensor.name, tensor.order, tensor.is_read), request);
+    if (!is_output[number++]) continue;
+    request.outputs.push_back(tensor.name);
+    describe(declared.complete(request.prefix + tensor.name, tensor.order, true), request);
+  }
+  if (operands.empty()) fail("name at least one operand to differentiate by");
+  for (const std::string& name : operands) {
+    if (!forward.is_read[forward.program.tensor_number(name)]) fail("{} has no gradient: it is not an operand", name);
+    if (includes(request.discrete, name)) fail("{} has no gradient: its type is neither real nor complex", name);
+  }
+  return request;
+}
+
+/// What is not stated of a gradient is as for its operand. But an absent cell has no gradient, and entries that share a
+/// value do not share one.
+Declaration like_operand(Declaration gradient, const Declaration& operand) {
+  if (!gradient.format) gradient.format = operand.format->with_explicit_value({}).with_implicit_value(0);
+  if (!gradient.type) gradient.type = operand.type;
+  return gradient;
 }
 
 }  // namespace
@@ -71,23 +91,10 @@ Gradient differentiate(std::string_view notation, const std::vector<std::string>
                        const std::vector<Declaration>& declarations, const Options& options, std::string_view prefix) {
   if (!options.plan.empty()) fail("a plan is made for one program, and so does not serve its gradient");
   const api::Recipe forward(notation, {}, options);
-  const std::vector<bool> is_output = forward.outputs(forward.number({}));
-  notation::GradientRequest request{.operands = notation::united({}, operands), .prefix = std::string(prefix)};
-  for (const Declaration& declaration : declarations) {
-    const bool is_gradient = declaration.name.starts_with(prefix) &&
-                             std::ranges::count(forward.parameters, declaration.name, &Parameter::name) == 0;
-    forward.program.tensor_number(declaration.name.substr(is_gradient ? prefix.size() : 0));
-  }
+  check_names(forward, declarations, prefix);
   Declared declared(declarations);
-  for (std::size_t number = 0; const Parameter& tensor : forward.parameters) {
-    describe(declared.complete(tensor.name, tensor.order, tensor.is_read), request);
-    if (!is_output[number++]) continue;
-    request.outputs.push_back(tensor.name);
-    describe(declared.complete(request.prefix + tensor.name, tensor.order, true), request);
-  }
-  check(forward, request);
-
-  const auto [statements, origins] = notation::differentiate(forward.program, request);
+  const auto [statements, origins] =
+      notation::differentiate(forward.program, request_for(forward, operands, prefix, declared));
   std::string text;
   for (const notation::Statement& statement : statements) text += (text.empty() ? "" : ";\n") + to_string(statement);
 
@@ -95,13 +102,11 @@ Gradient differentiate(std::string_view notation, const std::vector<std::string>
   settings.outputs.clear();
   std::vector<Declaration> all;
   for (const notation::TensorUse& tensor : notation::read_program(text).tensors) {
-    all.push_back(declared.as(tensor.name, origins.contains(tensor.name) ? origins.at(tensor.name) : tensor.name));
-    const std::string operand = tensor.name.starts_with(prefix) ? tensor.name.substr(prefix.size()) : "";
-    if (!includes(request.operands, operand)) continue;
-    settings.outputs.push_back(tensor.name);
-    const Declaration usual = for_gradient(declared.as(tensor.name, operand));
-    all.back() = {tensor.name, all.back().format ? all.back().format : usual.format,
-                  all.back().type ? all.back().type : usual.type};
+    const std::string& name = tensor.name;
+    all.push_back(declared.as(name, origins.contains(name) ? origins.at(name) : name));
+    if (!name.starts_with(prefix) || !includes(operands, name.substr(prefix.size()))) continue;
+    settings.outputs.push_back(name);
+    all.back() = like_operand(all.back(), declared.as(name, name.substr(prefix.size())));
   }
   return {text, compile(text, all, settings)};
 }

@@ -30,6 +30,7 @@ def _nearest_layout(host: Host, format: _core.Format, operands: list[Layout]) ->
 
 class Variant:
     def __init__(self, request: Request, kernel: _core.Kernel, host: Host, views: Mapping[str, View]) -> None:
+        # The first call's order of entries should not decide the layouts for all, unless it has to fit a declaration.
         describe = kernel.plan if request.plan or request.formats else kernel.plan_as_if_sorted
         plan = json.loads(describe({name: view.tensor for name, view in views.items()}))
         parameters = {parameter.name: parameter for parameter in kernel.parameters}
