@@ -26,12 +26,15 @@ tulle_add_tests(compiler tulle_compiler_internals)
 target_compile_definitions(compiler_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 tulle_add_tests(templates tulle_runtime_internals)
 
-add_executable(native_templates_tests templates/templates_test.cpp)
-target_include_directories(native_templates_tests PRIVATE ${PROJECT_SOURCE_DIR})
+add_executable(native_templates_tests templates/vectors_test.cpp)
 target_compile_options(native_templates_tests PRIVATE -O1 -march=native)
-target_link_libraries(native_templates_tests PRIVATE tulle_runtime_internals GTest::gtest_main)
+target_link_libraries(native_templates_tests PRIVATE tulle_templates GTest::gtest_main)
 set_target_properties(native_templates_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME templates.native COMMAND native_templates_tests)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_test(NAME templates.other_processors
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/templates/other_processors ${TULLE_CLANG} ${PROJECT_SOURCE_DIR})
+endif()
 
 file(GLOB generator_sources CONFIGURE_DEPENDS random/generator/*.cpp)
 add_library(random_programs OBJECT ${generator_sources})

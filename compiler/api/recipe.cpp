@@ -8,6 +8,7 @@
 #include "compiler/plan/explain.hpp"
 #include "compiler/plan/formats.hpp"
 #include "compiler/plan/planner.hpp"
+#include "compiler/plan/prefetching.hpp"
 #include "compiler/plan/saved_plan.hpp"
 #include "runtime/support/caret.hpp"
 #include "runtime/values/indices.hpp"
@@ -217,6 +218,10 @@ CallKey Recipe::key(Tensors tensors, std::span<const std::int64_t> extents) cons
   profile.extents = bucketed_extents(rules, key.signature, extents);
   if (profile.is_measured) {
     profile.divisors = dividing_blocks(key.signature, extents);
+    std::vector<const Storage*> storages;
+    for (const Tensor* tensor : tensors)
+      storages.push_back(tensor != nullptr ? tensor->shared_storage().get() : nullptr);
+    profile.scattered_levels = plan::find_scattered_levels(storages);
     profile.vector_bytes = host.bytes;
     profile.vector_registers = host.registers;
   }

@@ -58,8 +58,9 @@ std::string print_slot(const Executable::Slot& slot) {
 }
 
 std::string print_source(const Executable::Source& source) {
-  constexpr std::array kinds = {"extent",          "positions",         "coordinates",  "values",
-                                "position_stride", "coordinate_stride", "value_stride", "level_size"};
+  constexpr std::array kinds = {"extent",       "positions",       "coordinates",
+                                "values",       "position_stride", "coordinate_stride",
+                                "value_stride", "level_size",      "coordinate_count"};
   return fmt::format("{{Executable::Source::Kind::{}, {}, {}}}", kinds[static_cast<int>(source.kind)], source.slot,
                      source.level);
 }

@@ -146,8 +146,8 @@ Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& change) {
   return Expr(std::move(copy));
 }
 
-Expr replaced(const Expr& expr, const Expr& variable, const Expr& value) {
-  return rewrite(expr, [&](const Expr& part) { return part.node() == variable.node() ? value : Expr(); });
+Expr replaced(const Expr& expr, const Expr& original, const Expr& value) {
+  return rewrite(expr, [&](const Expr& part) { return same(part, original) ? value : Expr(); });
 }
 
 }  // namespace tulle::ir

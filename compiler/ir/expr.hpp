@@ -91,6 +91,6 @@ bool same(const Expr& a, const Expr& b);
 bool any_part(const Expr& expr, const std::function<bool(const Expr&)>& holds);
 /// Replaces each outermost part for which `change` gives an expression.
 Expr rewrite(const Expr& expr, const std::function<Expr(const Expr&)>& change);
-Expr replaced(const Expr& expr, const Expr& variable, const Expr& value);
+Expr replaced(const Expr& expr, const Expr& original, const Expr& value);
 
 }  // namespace tulle::ir

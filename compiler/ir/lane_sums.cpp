@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/simplify.hpp"
+
 namespace tulle::ir {
 namespace {
 
@@ -13,14 +15,6 @@ using Kind = Stmt::Kind;
 
 bool sums_a_tile(const Stmt& stmt) {
   return stmt.op == Op::add && stmt.value->kind == ExprNode::Kind::method && stmt.value->name == "reduce";
-}
-
-/// Drops the declarations before `start` that nothing after them needs.
-Block without_unused(Block block, std::size_t start) {
-  while (start-- > 0) {
-    if (!mentions(std::span(block).subspan(start + 1), block[start].target)) block.erase(block.begin() + start);
-  }
-  return block;
 }
 
 class Deferrer {

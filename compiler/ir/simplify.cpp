@@ -52,4 +52,12 @@ Block without_dead_code(Block block) {
   return block;
 }
 
+Block without_unused(Block block, std::size_t declarations) {
+  for (auto stmt = block.begin() + static_cast<std::ptrdiff_t>(declarations); stmt != block.begin();) {
+    --stmt;
+    if (!mentions({stmt + 1, block.end()}, stmt->target)) stmt = block.erase(stmt);
+  }
+  return block;
+}
+
 }  // namespace tulle::ir

@@ -7,4 +7,7 @@ namespace tulle::ir {
 /// Drops whatever no store or call depends on. Lowering can therefore compute every flag and value that it might need.
 Block without_dead_code(Block block);
 
+/// Drops those of the first `declarations` statements that nothing after them in the block needs.
+Block without_unused(Block block, std::size_t declarations);
+
 }  // namespace tulle::ir

@@ -34,10 +34,10 @@ bool mentions(std::span<const Stmt> block, const Expr& variable) {
   return any_expression(block, [&](const Expr& part) { return part.node() == variable.node(); });
 }
 
-void replace(Block& block, const Expr& variable, const Expr& value) {
+void replace(Block& block, const Expr& original, const Expr& value) {
   for (Stmt& stmt : block) {
-    for (Expr* expr : {&stmt.target, &stmt.value, &stmt.end}) *expr = replaced(*expr, variable, value);
-    replace(stmt.body, variable, value);
+    for (Expr* expr : {&stmt.target, &stmt.value, &stmt.end}) *expr = replaced(*expr, original, value);
+    replace(stmt.body, original, value);
   }
 }
 
@@ -74,6 +74,8 @@ void Builder::assign(const Expr& target, const Expr& value, std::optional<Op> op
 void Builder::increment(const Expr& target, const Expr& step) { assign(target, target + step); }
 
 void Builder::evaluate(const Expr& value) { block_.push_back({.value = value}); }
+
+void Builder::append(Block statements) { std::ranges::move(statements, std::back_inserter(block_)); }
 
 void Builder::nest(Stmt stmt, const Body& body) {
   Block outer = std::exchange(block_, {});

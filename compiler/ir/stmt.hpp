@@ -27,6 +27,7 @@ struct Schedule {
   std::optional<Tiling> tiling;
   int unroll = 1;
   int interleave = 1;
+  int jam = 1;  ///< Aligned groups of this many trips have equal ranges in their first inner loop; see jam.hpp.
   bool is_short = false;
   bool may_look_back = false;     ///< The body can be evaluated for any counter from 0 on.
   bool shares_lane_sums = false;  ///< Between a few trips; see lane_sums.hpp.
@@ -73,7 +74,7 @@ void for_each_stmt(std::span<const Stmt> block, const std::function<void(const S
 /// Whether any part of any expression in the block, or in those inside it, is such.
 bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds);
 bool mentions(std::span<const Stmt> block, const Expr& variable);
-void replace(Block& block, const Expr& variable, const Expr& value);
+void replace(Block& block, const Expr& original, const Expr& value);
 
 /// Writes statements in order. A generator that uses it nests the way its output does.
 class Builder {
@@ -92,6 +93,7 @@ class Builder {
   void assign(const Expr& target, const Expr& value, std::optional<Op> op = {});
   void increment(const Expr& target, const Expr& step);
   void evaluate(const Expr& value);
+  void append(Block statements);
 
   void count(std::string name, const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body,
              const Schedule& schedule = {});

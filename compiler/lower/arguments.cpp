@@ -83,6 +83,11 @@ ir::Expr Arguments::coordinates(const plan::Operand& operand, int level) {
                 index_type(operand.format().coordinate_width()), stride);
 }
 
+ir::Expr Arguments::coordinate_count(const plan::Operand& operand, int level) {
+  return integer({Source::Kind::coordinate_count, slots_.at(&operand), level},
+                 fmt::format("{}_count{}", operand.name, level));
+}
+
 ir::Expr Arguments::values(const plan::Operand& operand) {
   const Type type = operand.layout.type;
   const std::string name = operand.name + "_values";

@@ -29,6 +29,7 @@ class Arguments {
   ir::Expr level_size(const plan::Operand& operand, int level);
   ir::Expr positions(const plan::Operand& operand, int level);
   ir::Expr coordinates(const plan::Operand& operand, int level);
+  ir::Expr coordinate_count(const plan::Operand& operand, int level);
   ir::Expr values(const plan::Operand& operand);
   /// Number 0 is that of the last sparse level.
   ir::Expr value_stride(const plan::Operand& operand, int number);

@@ -62,8 +62,9 @@ class LoopEmitter {
   ir::Schedule schedule() const {
     return {.unroll = loop_.unroll,
             .interleave = loop_.interleave,
+            .jam = loop_.jam,
             .is_short = loop_.is_short,
-            .may_look_back = drivers_.empty() || drivers_[0].level().may_look_back(),
+            .may_look_back = drivers_.empty() || drivers_[0].level().has_no_gaps(),
             .shares_lane_sums = loop_.shares_lane_sums};
   }
 
@@ -87,8 +88,20 @@ class LoopEmitter {
         driver.arrive(entry.position, ir::constant(true), scope);
         enter(coordinate, std::move(scope));
       });
+      if (output_.only_counts || !driver.level().has_no_gaps()) return;
+      for (const plan::Prefetch& row : loop_.prefetched) prefetch(row, driver, at, outer);
     };
     code_.count(driver.name("at"), positions.begin, positions.end, body, schedule);
+  }
+
+  /// It looks past the end of the fiber, into those that come next.
+  void prefetch(const plan::Prefetch& row, const Walker& driver, const Expr& at, Scope scope) {
+    Arguments& arguments = output_.arguments;
+    const plan::Index& last = row.array->variables.back().index;
+    scope.bind(variable_, driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1)));
+    if (!scope.knows({last})) scope.bind({last}, 0);
+    const Expr start = position_below(0, *row.array, 0, scope, arguments);
+    code_.evaluate(ir::call("prefetch", i64, {arguments.values(*row.array->operand), start, row.elements}));
   }
 
   /// For each driver, a variable position and the end that it moves towards.

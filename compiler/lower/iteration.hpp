@@ -12,6 +12,7 @@ namespace tulle::lower {
 /// What all the parts of one generated function write into.
 struct Output {
   Arguments& arguments;
+  bool only_counts = false;
   ir::Builder code;
   ir::Builder prologue;  ///< For objects that last the whole task.
   int scratch_blocks = 0;

@@ -7,6 +7,7 @@
 
 #include "compiler/ir/flatten.hpp"
 #include "compiler/ir/interleave.hpp"
+#include "compiler/ir/jam.hpp"
 #include "compiler/ir/lane_sums.hpp"
 #include "compiler/ir/names.hpp"
 #include "compiler/ir/simplify.hpp"
@@ -54,7 +55,7 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
 
 ir::Block optimised(ir::Block body) {
   body = ir::without_dead_code(ir::flatten(ir::without_dead_code(std::move(body))));
-  return ir::interleave(ir::defer_lane_sums(ir::vectorise(std::move(body))));
+  return ir::interleave(ir::defer_lane_sums(ir::vectorise(ir::jam(std::move(body)))));
 }
 
 class PlanLowerer {

@@ -16,7 +16,8 @@ using plan::Term;
 
 class NestEmitter {
  public:
-  NestEmitter(const plan::Nest& nest, Pass pass, Arguments& arguments) : nest_(nest), pass_(pass), output_{arguments} {}
+  NestEmitter(const plan::Nest& nest, Pass pass, Arguments& arguments)
+      : nest_(nest), pass_(pass), output_{arguments, pass == Pass::count} {}
 
   ir::Block emit() && {
     const bool locates = nest_.write == plan::Write::located || nest_.write == plan::Write::shared;

@@ -82,14 +82,16 @@ class Estimator {
   Flow add(const std::vector<Loop>& loops, const Term& body, Flow flow) {
     for (const Loop& loop : loops) {
       const bool is_unrolled = loop.unroll > 1 && loop.variable.part == Variable::Part::mod;
-      if (!is_unrolled) total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
+      const bool is_one_tile = loop.tile && profile_.size(loop.variable) <= std::max(loop.tile->width, loop.tile->tail);
+      const bool is_free = is_unrolled || is_one_tile;
+      if (!is_free) total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
       if (is_unrolled && !loop.is_driven()) flow.unrolled.push_back(loop.variable);
       if (!is_unrolled) flow.unrolled.clear();
       if (!is_unrolled && flow.is_repeated_by_tiles && ++flow.depth_in_tile == 2) is_swept_again = true;
       const double coordinates = flow.runs * iterations(loop, body.type, flow);
       visit(loop, true, flow);
       const double trips = loop.is_driven() ? std::max(coordinates * flow.chance(*body.support), 1.0) : coordinates;
-      total += trips * (trip_price(loop) - (is_unrolled ? price::trip : 0));
+      total += trips * (trip_price(loop) - (is_free ? price::trip : 0));
       visit(loop, false, flow);
       // However unlikely a place is, it may be reached once: a huge dense loop must never look cheap.
       flow.runs = std::max(coordinates * assume(*body.support, flow), 1.0);
@@ -221,13 +223,13 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   const double cells = positions_of(*nest.result->operand);
   const double traffic = estimator.is_swept_again ? price::sweep_factor : 1;
   double cost = estimator.total * (nest.panel ? price::panel_factor : traffic) +
-                cells * price::painted_cell * (nest.background ? 2 : 1);
+                cells * price::painted_cell * (nest.background && !nest.paints_rows ? 2 : 1);
   if (!nest.loops.empty() && nest.result->level_count() > 0 && !stays_in_registers(nest)) {
     cost += flow.runs * Estimator::value_price(*nest.result, nest.loops.back(), flow) *
             (nest.accumulator ? price::update_factor : 1);
   }
   if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index) && !stays_in_registers(nest)) {
-    cost += flow.runs * (price::lane_reduction + price::strided_value);
+    cost += flow.runs * (2 * price::lane_reduction + price::strided_value);
   }
   const bool marks_words = nest.write == Write::workspace && nest.loops.back().digest;
   if (nest.write == Write::workspace) {

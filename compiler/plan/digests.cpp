@@ -6,7 +6,7 @@ namespace tulle::plan {
 namespace {
 
 /// Shorter fibers seldom have two coordinates in one word. Counting gains more than marking, since it needs no more.
-constexpr double min_marked_fiber = 6;
+constexpr double min_marked_fiber = 5;
 constexpr double min_counted_fiber = 4;
 
 bool is_product(const Support& support) {

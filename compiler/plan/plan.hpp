@@ -50,6 +50,13 @@ struct Tile {
   int n = 0;       ///< If not 0, the loop is over N:M groups, and the elements are their entries.
 };
 
+/// The row of an array that a later coordinate of a loop's driver selects.
+struct Prefetch {
+  AccessPtr array;
+  int elements = 0;
+  int distance = 0;  ///< In positions.
+};
+
 struct Loop {
   Variable variable;
   std::vector<Visit> visits;
@@ -59,9 +66,11 @@ struct Loop {
   bool fills_block = false;  ///< The code is only for extents that the block divides.
   int unroll = 1;
   int interleave = 1;  ///< The running totals of a sum.
+  int jam = 1;         ///< The trips that run the loop of their first reduction together.
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
-  OperandPtr digest;              ///< Of the driver's fibers, which are then marked or counted a word at a time.
+  std::vector<Prefetch> prefetched;
+  OperandPtr digest;  ///< Of the driver's fibers, which are then marked or counted a word at a time.
 
   bool is_driven() const;
   /// The driver, if it is the only one and has no runs to find; otherwise null.

@@ -1,36 +1,20 @@
 #include "compiler/plan/saved_plan.hpp"
 
 #include <algorithm>
-#include <initializer_list>
-
-#include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "compiler/plan/explain.hpp"
 #include "runtime/support/fail.hpp"
+#include "runtime/support/strict_json.hpp"
 
 namespace tulle::plan {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int plan_version = 1;
-constexpr int max_json_depth = 16;
 
 Json save_step(const Schedule& schedule) {
   return {{"result", schedule.result},    {"loops", schedule.loops},
           {"convert", *schedule.convert}, {"write", to_string(*schedule.write)},
           {"tiles", *schedule.tiles},     {"parallel", schedule.parallel->empty() ? Json() : Json(*schedule.parallel)}};
-}
-
-/// A misspelt key would otherwise be an edit that is silently ignored.
-void check_keys(const Json& object, std::string_view what, std::initializer_list<std::string_view> keys) {
-  if (!object.is_object()) fail("{} must be an object", what);
-  for (const auto& item : object.items()) {
-    if (!contains(keys, item.key())) {
-      fail("{} has the unknown key '{}'; it may have {}", what, item.key(), fmt::join(keys, ", "));
-    }
-  }
 }
 
 template <class T>
@@ -110,12 +94,8 @@ std::string save_plan(const notation::Program& program, const Plan& plan) {
 }
 
 SavedPlan load_plan(const notation::Program& program, std::string_view json) {
-  const auto limit_depth = [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
-    if (depth > max_json_depth) fail("it nests more than {} deep", max_json_depth);
-    return true;
-  };
   try {
-    return load(program, Json::parse(json, limit_depth));
+    return load(program, parse_shallow_json(json));
   } catch (const Json::exception& error) {
     fail("the plan is malformed: {}", error.what());
   } catch (const Error& error) {

@@ -13,6 +13,7 @@
 #include "compiler/plan/orders.hpp"
 #include "compiler/plan/panels.hpp"
 #include "compiler/plan/parallel.hpp"
+#include "compiler/plan/prefetching.hpp"
 #include "compiler/plan/scanning.hpp"
 #include "compiler/plan/tiling.hpp"
 #include "compiler/plan/unrolling.hpp"
@@ -170,6 +171,7 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
   nest.panel = choose_panel(nest, profile_);
   choose_unrolling(nest, profile_);
+  choose_prefetching(nest, profile_);
   nest.counts_an_upper_bound = can_count_by_bound(nest);
   nest.paints_rows = can_paint_rows(nest, profile_);
   for (Loop* loop : digested_loops(nest, profile_)) loop->digest = digest(*loop->sole_driver());

@@ -18,6 +18,7 @@ constexpr double entries_per_tile_way = 4;
 constexpr double min_trips_sharing_sums = 4;
 constexpr double max_vectors_sharing_sums = 8;
 constexpr double min_vectorised_trips = 16;
+constexpr int max_jammed_rows = 256;
 constexpr int scatter_unroll = 4;
 constexpr double min_unrolled_scatter = 12;
 constexpr std::int64_t max_interleaved_copies = 4;
@@ -56,6 +57,7 @@ class Unroller {
     }
     if (loop.tile) return loop.tile->extent > 0 ? copies * (vectors + 1) : 0;
     if (merges(loop)) return 0;
+    if (vectors == 0) loop.jam = rows_stored_together(loop);
     loop.shares_lane_sums = starts_with_short_dot(loop) && trips_of(loop, profile_) >= min_trips_sharing_sums;
     if (copies > 0 && copies <= max_interleaved_copies) unroll_innermost(loop, owner, vectors);
     return 0;
@@ -79,6 +81,17 @@ class Unroller {
     return term->op == Op::add && loops.size() == 1 && loops[0].tile &&
            profile_.size(loops[0].variable) * static_cast<double>(size_of(term->type)) <=
                max_vectors_sharing_sums * profile_.vector_bytes;
+  }
+
+  /// Formats of slots and diagonals store a matrix by columns of equal length, whole or in slices.
+  static int rows_stored_together(const Loop& loop) {
+    const Visit* driver = loop.reductions.empty() ? nullptr : loop.reductions[0].loops[0].sole_driver();
+    if (driver == nullptr || loop.is_driven() || !driver->access->operand->stored ||
+        driver->access->variables[0] != loop.variable) {
+      return 1;
+    }
+    const std::int64_t slice = driver->access->operand->stored->format.level(0).expression.block;
+    return slice == 0 ? max_jammed_rows : (slice <= max_jammed_rows ? static_cast<int>(slice) : 1);
   }
 
   static bool merges(const Loop& loop) {

@@ -40,12 +40,6 @@ std::string changes_of(const Proposal& proposal) {
   return fmt::format("{}", fmt::join(changes, "; "));
 }
 
-double cost_of(const plan::Plan& plan) {
-  double cost = 1;
-  for (const plan::Step& step : plan.steps) cost += step.cost;
-  return cost;
-}
-
 /// Passing a tensor for a result makes it an output, which a saved plan must state.
 Options with_stated_outputs(std::string_view notation, const Arguments& arguments, const TuneOptions& tune_options) {
   Options options = tune_options.options;
@@ -226,7 +220,7 @@ class Search {
   }
 
   void check_cost(const plan::Plan& plan) const {
-    const double ratio = cost_of(plan) / cost_of(baseline_.plan);
+    const double ratio = (1 + plan.cost()) / (1 + baseline_.plan.cost());
     const bool is_affordable = options_.exhaustive && ratio * baseline_.contestant->seconds() < affordable_seconds;
     if (ratio > max_cost_ratio && !is_affordable) fail("it would do far more work");
   }

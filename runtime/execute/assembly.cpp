@@ -22,7 +22,6 @@ void check_that_every_cell_fits(Storage outline) {
 }  // namespace
 
 void Assembly::build() {
-  pool_.start_round();
   frame_.set(step_.result, allocate());
   if (step_.counts_an_upper_bound) fill_within_bounds();
   else fill();
@@ -42,16 +41,16 @@ Storage Assembly::allocate() {
     auto& [positions, coordinates] = result.levels[level];
     if (kind.full) count = checked_product(count, result.level_size(level));
     if (kind.has_positions) {
-      positions = pool_.allocate(i64, count + 1);
+      positions = Buffer::allocate(i64, count + 1);
       const std::span ends = positions.as<std::int64_t>();
       std::ranges::fill(step_.delimits_every_fiber ? ends.first(1) : ends, 0);
       count = 0;
       for (std::size_t at = level; at < offsets_.size(); at += levels) count += std::exchange(offsets_[at], count);
       if (level == 0) ends[1] = count;  // Every chunk adds to the root's one fiber.
     }
-    if (kind.has_coordinates) coordinates = pool_.allocate(coordinate_type, count);
+    if (kind.has_coordinates) coordinates = Buffer::allocate(coordinate_type, count);
   }
-  result.values = pool_.allocate(result.type, count);
+  result.values = Buffer::allocate(result.type, count);
   return result;
 }
 

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "runtime/execute/buffer_pool.hpp"
 #include "runtime/execute/launcher.hpp"
 #include "runtime/execute/staging.hpp"
 
@@ -13,8 +12,8 @@ namespace tulle {
 /// Where the count is only an upper bound, a chunk learns its offset from those before it; see staging.hpp.
 class Assembly {
  public:
-  Assembly(Frame& frame, const Executable::Step& step, Launcher& launcher, BufferPool& pool)
-      : frame_(frame), step_(step), launcher_(launcher), pool_(pool) {}
+  Assembly(Frame& frame, const Executable::Step& step, Launcher& launcher)
+      : frame_(frame), step_(step), launcher_(launcher) {}
 
   /// Puts a new result in the step's slot.
   void build();
@@ -29,7 +28,6 @@ class Assembly {
   Frame& frame_;
   const Executable::Step& step_;
   Launcher& launcher_;
-  BufferPool& pool_;
   Staging staging_;
   std::vector<std::int64_t> offsets_;  ///< For each chunk, then each level.
   std::vector<std::int64_t> ends_;     ///< Where each chunk stopped.

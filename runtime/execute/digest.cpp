@@ -84,17 +84,16 @@ class Digester {
 
 }  // namespace
 
-Storage digest(const Storage& source, int level, const Format& format, const Context& context, BufferPool& pool) {
+Storage digest(const Storage& source, int level, const Format& format, const Context& context) {
   const LevelBuffers& fibers = source.levels[level];
   const std::int64_t parents = fibers.positions.size() - 1;
   const std::int64_t entries = fibers.coordinates.size();
   const Type type = format.position_width() == 32 ? u32 : i64;
-  pool.start_round();
   Storage result{.shape = {parents, (source.level_size(level) / std::int64_t{word_bits}) + 1},
                  .format = format,
                  .type = u64,
-                 .levels = {{}, {pool.allocate(type, 2 * parents), pool.allocate(type, entries)}},
-                 .values = pool.allocate(u64, entries)};
+                 .levels = {{}, {Buffer::allocate(type, 2 * parents), Buffer::allocate(type, entries)}},
+                 .values = Buffer::allocate(u64, entries)};
   const auto digest_part = visit_integer(fibers.coordinates.type(), [&]<class Coordinate>(Coordinate) {
     return type == u32 ? &Digester<std::uint32_t, Coordinate>::digest : &Digester<std::int64_t, Coordinate>::digest;
   });

@@ -105,11 +105,11 @@ void Execution::place_dense_results() {
 
 void Execution::run_step(const Step& step, StepState& state, bool patterns_are_kept) {
   const std::shared_ptr<const Storage>& result = frame_.slots[step.result];
+  const BufferPool::Round round(state.pool);
   if (step.kind == Step::Kind::digested) {
     if (!patterns_are_kept) {
       const Format& format = frame_.executable.slots[step.result].layout.format;
-      frame_.set(step.result,
-                 digest(*frame_.slots[step.source], step.source_level, format, frame_.context, state.pool));
+      frame_.set(step.result, digest(*frame_.slots[step.source], step.source_level, format, frame_.context));
     }
     return;
   }
@@ -145,6 +145,7 @@ void Execution::run_steps(bool patterns_are_kept) {
 }
 
 void Execution::deliver(bool keep_buffers) {
+  const BufferPool::Round round(delivery_pool_);
   for (Destination& destination : destinations_) destination.stage(keep_buffers);
   for (std::size_t number = 0; number < destinations_.size(); ++number) {
     destinations_[number].deliver();

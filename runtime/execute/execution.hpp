@@ -11,6 +11,7 @@
 #include "runtime/execute/destination.hpp"
 #include "runtime/execute/frame.hpp"
 #include "runtime/execute/launcher.hpp"
+#include "runtime/values/buffer_pool.hpp"
 
 namespace tulle {
 
@@ -35,8 +36,7 @@ class Execution {
 
  private:
   struct StepState {
-    StepState(Frame& frame, const Executable::Step& step)
-        : launcher(frame, step), assembly(frame, step, launcher, pool) {}
+    StepState(Frame& frame, const Executable::Step& step) : launcher(frame, step), assembly(frame, step, launcher) {}
 
     BufferPool pool;
     Launcher launcher;
@@ -58,6 +58,7 @@ class Execution {
   std::uint64_t hash_operand_patterns() const;
 
   Frame frame_;
+  BufferPool delivery_pool_;
   std::list<StepState> steps_;
   std::vector<Destination> destinations_;
   std::vector<Watched> operands_;

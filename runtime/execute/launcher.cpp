@@ -41,6 +41,7 @@ kernel::Argument fetch(const Frame& frame, const Source& source, const Storage* 
     case Source::Kind::coordinate_stride: return {.size = storage->levels[source.level].coordinates.stride()};
     case Source::Kind::value_stride: return {.size = storage->value_strides[source.level]};
     case Source::Kind::level_size: return {.size = storage->level_size(source.level)};
+    case Source::Kind::coordinate_count: return {.size = storage->levels[source.level].coordinates.size()};
     default: return {storage->values.data()};
   }
 }

@@ -11,6 +11,7 @@
 
 #include "runtime/support/fail.hpp"
 #include "runtime/values/arrays.hpp"
+#include "runtime/values/buffer_pool.hpp"
 #include "runtime/values/indices.hpp"
 
 namespace tulle {
@@ -59,12 +60,15 @@ Buffer Buffer::allocate(Type type, std::int64_t size) {
     fail("{} elements of {} ({:.1f} GB) cannot fit in memory ({:.1f} GB)", size, to_string(type), gigabytes,
          static_cast<double>(physical_memory()) / gigabyte);
   }
+  if (std::optional<Buffer> reused = BufferPool::reuse(type, size)) return *reused;
   const std::size_t bytes = std::max<std::size_t>(size * element, 1);
   const auto& allocator = current_context().allocator;
   try {
     std::shared_ptr<void> memory = allocator ? from_host(allocator, bytes) : from_heap(bytes);
     void* const data = memory.get();
-    return {type, data, size, 1, std::move(memory)};
+    Buffer buffer(type, data, size, 1, std::move(memory));
+    BufferPool::remember(buffer);
+    return buffer;
   } catch (const std::bad_alloc&) {
     fail("out of memory for {} elements of {} ({:.1f} GB)", size, to_string(type), gigabytes);
   }

@@ -73,13 +73,14 @@ TEST(Pack, ConvertsBetweenAllFormats) {
 
 TEST(Pack, SortsManyEntriesInParallel) {
   std::mt19937_64 random(2);
-  for (const Shape& shape : std::vector<Shape>{{900, 700}, {3, 70'000}}) {
+  for (const Shape& shape : std::vector<Shape>{{900, 700}, {3, 70'000}, {70'000, 3}, {40'000, 2'000'000}}) {
     const Entries entries = random_entries(shape, 20'000, random);
     const Nonzeros expected = nonzeros_of(entries);
     const Storage rows = pack(shape, entries, csr);
     expect_holds(rows, expected);
     expect_holds(pack(shape, entries, dcsc), expected);
     for (const Format& format : {csc, coo, bsr(3, 2), bsc(2, 2)}) expect_holds(repack(rows, format), expected);
+    expect_holds(repack(repack(rows, csc.with_widths(64, 64)), csr), expected);
   }
 }
 

@@ -1,76 +1,19 @@
-// Built twice: for the portable fallbacks, and for this processor.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 #include <random>
 #include <vector>
 
 #include <gtest/gtest.h>
-#include <tulle/kernel/interleave.hpp>
+#include <tulle/kernel/arithmetic.hpp>
 #include <tulle/kernel/search.hpp>
 #include <tulle/kernel/skipped.hpp>
-#include <tulle/kernel/tile.hpp>
 #include <tulle/kernel/workspace.hpp>
 
 #include "runtime/execute/scratch.hpp"
 
 namespace tulle::kernel {
 namespace {
-
-/// Arrays that end where an unreadable page begins.
-class Fence {
- public:
-  Fence() { mprotect(pages_ + page_, page_, PROT_NONE); }
-  Fence(const Fence&) = delete;
-  ~Fence() { munmap(pages_, 2 * page_); }
-
-  template <class T>
-  T* before(i64 count) const {
-    return reinterpret_cast<T*>(pages_ + page_) - count;
-  }
-
- private:
-  std::size_t page_ = sysconf(_SC_PAGESIZE);
-  char* pages_ =
-      static_cast<char*>(mmap(nullptr, 2 * page_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-};
-
-template <class T>
-void check_tiles(i64 count, const auto& for_each_tile) {
-  const Fence fence;
-  T* const values = fence.before<T>(count);
-  std::iota(values, values + count, T{1});
-  T total = 0;
-  T least = infinity<T>;
-  for_each_tile([&](i64 first, auto lanes) {
-    lanes.store(values + first, max(abs(T{-2} * lanes.load(values + first)), T{3}));
-    total += lanes.reduce(lanes.load(values + first), Add{}, 0);
-    least = min(least, lanes.reduce(lanes.load(values + first), Min{}, infinity<T>));
-  });
-  EXPECT_EQ(total, count > 0 ? count * (count + 1) + 1 : 0) << count;
-  EXPECT_EQ(least, count > 0 ? 3 : infinity<T>) << count;
-}
-
-TEST(Tiles, CoverAnyExtentAndTouchNothingPastIt) {
-  for (i64 count = 0; count < 150; ++count) {
-    check_tiles<f32>(count, [&](const auto& body) { for_tiles<f32, 48, 21>(0, count, body); });
-    check_tiles<f64>(count, [&](const auto& body) { for_tiles<f64, 0, 16>(0, count, body); });
-  }
-  check_tiles<f32>(100, [](const auto& body) { for_exact_tiles<f32, 32, 100>(body); });
-  check_tiles<f64>(7, [](const auto& body) { for_exact_tiles<f64, 0, 7>(body); });
-}
-
-TEST(Interleaving, AddsEachTermOnce) {
-  for (i64 end = 3; end < 20; ++end) {
-    f64 total = 100;
-    sum_interleaved<4>(3, end, total, [](i64 at, f64& own) { own += f64(at); });
-    EXPECT_EQ(total, 100 + end * (end - 1) / 2 - 3);
-  }
-}
 
 TEST(Searches, FindTheLowerBound) {
   std::vector<u16> sorted;
@@ -80,6 +23,16 @@ TEST(Searches, FindTheLowerBound) {
       const i64 expected = std::lower_bound(sorted.begin() + begin, sorted.end(), target) - sorted.begin();
       EXPECT_EQ(search(sorted.data(), begin, 200, target), expected);
       EXPECT_EQ(seek(sorted.data(), begin, 200, target), expected);
+    }
+  }
+}
+
+TEST(Searches, FindTheEndOfARun) {
+  for (const i64 length : {1, 7, 8, 9, 127, 128, 129, 400}) {
+    for (const i64 rest : {0, 1, 20}) {
+      std::vector<u8> sorted(3 + length, 5);
+      sorted.resize(3 + length + rest, 255);
+      EXPECT_EQ(run_end(sorted.data(), 3, std::ssize(sorted)), 3 + length);
     }
   }
 }
@@ -120,6 +73,28 @@ TEST_P(Scratches, TablesKnowOnlyTheirCurrentFiber) {
   table.cover(3, 5);
   EXPECT_EQ(table.rank(9), 0);
   EXPECT_EQ(table.rank(5), 2);
+}
+
+TEST_P(Scratches, BitsKnowOnlyTheirCurrentFiber) {
+  const std::vector<u32> coordinates = {2, 5, 64, 127, 1, 5};
+  FiberBits table(task, 0, 128, coordinates.data());
+  table.cover(0, 4);
+  EXPECT_EQ(table.keep(0, 0b111110), 0b100100U);
+  EXPECT_EQ(table.keep(1, ~u64{0}), (u64{1} << 63) + 1);
+  table.cover(4, 6);
+  EXPECT_EQ(table.keep(0, 0b111110), 0b100010U);
+  EXPECT_EQ(table.keep(1, ~u64{0}), 0U);
+}
+
+TEST_P(Scratches, TalliesForgetEarlierFibersAndTasks) {
+  for (int round = 0; round < 2; ++round) {
+    Overflow<f64> overflow(task, 0, 0.0);
+    Tally<f64> tally(task, 2, 10, 0.0, overflow);
+    for (int fiber = 0; fiber < 2; ++fiber) {
+      for (const i64 coordinate : {9, 3, 9, 0, 3}) tally.mark(coordinate);
+      EXPECT_EQ(tally.take_count(), 3);
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(DenseAndHashed, Scratches, testing::Values(1 << 20, 0));

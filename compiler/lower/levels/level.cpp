@@ -22,7 +22,7 @@ ir::Expr Level::search(const Range& fiber, const ir::Expr& target) const {
   return ir::call("search", i64, {coordinates(), fiber.begin, fiber.end, target});
 }
 
-bool Level::may_look_back() const {
+bool Level::has_no_gaps() const {
   // Whatever lies under a gap above this level is as unchecked as the gap.
   return traits(description().kind).has_coordinates && std::ranges::none_of(operand_.format().levels(), is_loose);
 }

@@ -38,9 +38,10 @@ class Level {
   /// The same, for a target that may lie anywhere in the fiber.
   virtual ir::Expr search(const Range& fiber, const ir::Expr& target) const;
 
-  /// Whether the positions before a fiber hold valid coordinates too.
-  virtual bool may_look_back() const;
+  /// Whether the positions around a fiber hold valid coordinates too.
+  virtual bool has_no_gaps() const;
 
+  ir::Expr coordinate_count() const { return arguments_.coordinate_count(operand_, number_); }
   ir::Expr coordinates() const { return arguments_.coordinates(operand_, number_); }
 
  protected:

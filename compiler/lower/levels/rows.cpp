@@ -16,7 +16,7 @@ class SlotRows : public Level {
     return {at, column, ir::apply(ir::Op::not_equal, {column, ir::constant(Scalar(-1).cast(column->type))})};
   }
 
-  bool may_look_back() const override { return true; }
+  bool has_no_gaps() const override { return true; }
 
  private:
   virtual Expr position(const Expr& row, const Expr& slot) const = 0;
@@ -58,7 +58,7 @@ class DiagonalRows final : public Level {
   DiagonalRows(Arguments& arguments, const plan::Operand& operand) : Level(arguments, operand, 0) {}
 
   Range children(const Range& /*parent*/) const override { return {0, arguments_.positions(operand_, 0)[1]}; }
-  bool may_look_back() const override { return true; }
+  bool has_no_gaps() const override { return true; }
 
   Entry entry(const Range& parent, const Range& /*fiber*/, const Expr& diagonal) const override {
     const Expr offset = coordinates()[diagonal];

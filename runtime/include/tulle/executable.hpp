@@ -44,7 +44,8 @@ struct Executable {
       position_stride,
       coordinate_stride,
       value_stride,
-      level_size
+      level_size,
+      coordinate_count
     };
     Kind kind = Kind::extent;
     int slot = 0;   ///< For an extent, the index.

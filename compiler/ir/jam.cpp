@@ -1,0 +1,102 @@
+#include "compiler/ir/jam.hpp"
+
+#include <algorithm>
+
+#include "compiler/ir/simplify.hpp"
+
+namespace tulle::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+class Jammer {
+ public:
+  explicit Jammer(const Stmt& loop)
+      : loop_(loop),
+        inner_(std::ranges::find_if(loop.body, [](const Stmt& stmt) { return stmt.kind != Kind::declare; })) {
+    for (const Stmt& stmt : std::span(loop.body.begin(), inner_))
+      (stmt.target->is_mutable ? totals_ : names_).push_back(stmt);
+  }
+
+  /// The inner loop may depend on nothing that an earlier trip could change, and may change only its own totals.
+  bool is_possible() const {
+    if (inner_ == loop_.body.end() || inner_->kind != Kind::count) return false;
+    const auto is_total = [&](const Expr& part) {
+      return std::ranges::any_of(totals_, [&](const Stmt& total) { return same(total.target, part); });
+    };
+    const auto is_foreign = [&](const Expr& part) { return part->is_mutable && !is_total(part); };
+    bool is_possible =
+        !any_expression({loop_.body.begin(), inner_ + 1}, is_foreign) && !any_expression(names_, is_total);
+    for (const Stmt& total : totals_) is_possible &= total.value->kind == ExprNode::Kind::constant;
+    for_each_stmt(inner_->body, [&](const Stmt& stmt) {
+      is_possible &= stmt.kind == Kind::declare || stmt.kind == Kind::branch ||
+                     (stmt.kind == Kind::assign && is_total(stmt.target));
+    });
+    return is_possible;
+  }
+
+  Block jammed() && {
+    const int size = loop_.schedule.jam;
+    code_.count(loop_.target->name + "_group", loop_.value / size, (loop_.end + (size - 1)) / size,
+                [&](const Expr& group) {
+                  group_ = group;
+                  first_ = code_.let(loop_.target->name + "_first", apply(Op::max, {group * size, loop_.value}));
+                  last_ = code_.let(loop_.target->name + "_last", min(group * size + size, loop_.end));
+                  for (const Stmt& total : totals_)
+                    arrays_.push_back(code_.array(total.target->name, size, total.value));
+                  Block together = after_names(
+                      {{.kind = Kind::count, .target = inner_->target, .value = inner_->value, .end = inner_->end}});
+                  replace(together, loop_.target, first_);
+                  together.back().body = {for_each_trip(inner_->body)};
+                  together.push_back(for_each_trip({inner_ + 1, loop_.body.end()}));
+                  code_.append(std::move(together));
+                });
+    return std::move(code_).finish();
+  }
+
+ private:
+  /// Each copy declares its own names.
+  Block after_names(const Block& statements) const {
+    Block block = names_;
+    block.insert(block.end(), statements.begin(), statements.end());
+    for (const Stmt& name : names_) replace(block, name.target, variable(name.target->name, name.target->type));
+    return without_unused(std::move(block), names_.size());
+  }
+
+  Stmt for_each_trip(const Block& statements) const {
+    const Expr& trip = loop_.target;
+    const int size = loop_.schedule.jam;
+    const Expr place = trip - group_ * size;
+    Block body = after_names(statements);
+    for (std::size_t number = 0; number < totals_.size(); ++number)
+      replace(body, totals_[number].target, arrays_[number][place]);
+    replace(body, trip / size, group_);
+    replace(body, trip % size, place);
+    return {.kind = Kind::count, .target = trip, .value = first_, .end = last_, .body = std::move(body)};
+  }
+
+  const Stmt& loop_;
+  Block::const_iterator inner_;
+  Block names_;
+  Block totals_;
+  Builder code_;
+  Exprs arrays_;
+  Expr group_;
+  Expr first_;
+  Expr last_;
+};
+
+}  // namespace
+
+Block jam(Block block) {
+  Block result;
+  for (Stmt& stmt : block) {
+    stmt.body = jam(std::move(stmt.body));
+    if (stmt.schedule.jam > 1 && Jammer(stmt).is_possible())
+      std::ranges::move(Jammer(stmt).jammed(), std::back_inserter(result));
+    else result.push_back(std::move(stmt));
+  }
+  return result;
+}
+
+}  // namespace tulle::ir

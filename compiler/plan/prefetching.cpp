@@ -1,0 +1,106 @@
+#include "compiler/plan/prefetching.hpp"
+
+#include <algorithm>
+
+#include "runtime/values/indices.hpp"
+
+namespace tulle::plan {
+namespace {
+
+/// About a second-level cache.
+constexpr double min_array_bytes = 400'000;
+constexpr double min_row_bytes = 64;
+constexpr double max_row_bytes = 512;
+constexpr double bytes_ahead = 1536;
+constexpr std::int64_t samples = 24;
+/// A coordinate is near if it, or the one below it, is among this many before it: its row is then in the cache, or on
+/// its way.
+constexpr std::int64_t window = 128;
+
+bool is_scattered(const Buffer& coordinates) {
+  const std::int64_t spacing = coordinates.size() / samples;
+  if (spacing <= window) return false;
+  std::int64_t near = 0;
+  for (std::int64_t end = spacing; end <= samples * spacing; end += spacing) {
+    tulle::Tile<std::int64_t> scratch;
+    const std::int64_t* recent = tulle::Indices(coordinates).load({end - window - 1, end}, scratch.data());
+    const auto is_near = [own = recent[window]](std::int64_t other) { return other == own || other == own - 1; };
+    near += std::any_of(recent, recent + window, is_near) ? 1 : 0;
+  }
+  return 4 * near < 3 * samples;
+}
+
+class Prefetcher {
+ public:
+  Prefetcher(const Nest& nest, const Profile& profile) : nest_(nest), profile_(profile) {}
+
+  void choose(std::vector<Loop>& loops, const TermPtr& body, Indices known, const Loop* tiled) const {
+    for (Loop& loop : loops) {
+      if (loop.variable.part != Variable::Part::floordiv) extend(known, {loop.variable.index});
+      if (loop.tile) tiled = &loop;
+      if (can_look_ahead(loop)) {
+        std::vector<AccessPtr> arrays = accesses_of(body);
+        if (&loops == &nest_.loops && nest_.write == Write::located) arrays.push_back(nest_.result);
+        for (const AccessPtr& array : arrays) add(loop, array, known, tiled);
+      }
+      for (Reduction& reduction : loop.reductions) choose(reduction.loops, reduction.term->body(), known, tiled);
+    }
+  }
+
+ private:
+  static bool can_look_ahead(const Loop& loop) {
+    const Visit* driver = loop.sole_driver();
+    return driver != nullptr && loop.variable.is_whole() && !loop.may_be_full && !driver->access->operand->stored &&
+           contains(driver->access->operand->scattered_levels, driver->level);
+  }
+
+  void add(Loop& loop, const AccessPtr& array, const Indices& known, const Loop* tiled) const {
+    const Layout& layout = array->operand->layout;
+    const Variable row{loop.variable.index};
+    if (!is_array(layout.format) || layout.strided_values || array->level_count() < 2 ||
+        array->variables[array->level_count() - 2] != row ||
+        !std::ranges::all_of(array->variables, &Variable::is_whole)) {
+      return;
+    }
+    const Variable& last = array->variables.back();
+    const bool is_tiled = tiled != nullptr && tiled->variable == last;
+    if (without(array->indices, known) != (is_tiled ? Indices{} : Indices{last.index})) return;
+    const auto element = static_cast<double>(size_of(layout.type));
+    const double elements = is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.size(last);
+    const double bytes = elements * element;
+    if (bytes < min_row_bytes || bytes > max_row_bytes ||
+        profile_.size(row) * profile_.size(last) * element < min_array_bytes) {
+      return;
+    }
+    loop.prefetched.push_back({array, static_cast<int>(elements), static_cast<int>(bytes_ahead / bytes)});
+  }
+
+  const Nest& nest_;
+  const Profile& profile_;
+};
+
+}  // namespace
+
+std::vector<std::vector<int>> find_scattered_levels(std::span<const Storage* const> tensors) {
+  const auto is_large_array = [](const Storage* tensor) {
+    return tensor != nullptr && tensor->shape.size() > 1 && tensor->format.is_dense() &&
+           static_cast<double>(tensor->values.size() * size_of(tensor->type)) >= min_array_bytes;
+  };
+  if (std::ranges::none_of(tensors, is_large_array)) return {};
+  std::vector<std::vector<int>> levels;
+  for (const Storage* tensor : tensors) {
+    std::vector<int>& own = levels.emplace_back();
+    for (int level = 0; tensor != nullptr && level < std::ssize(tensor->levels); ++level) {
+      if (is_scattered(tensor->levels[level].coordinates)) own.push_back(level);
+    }
+  }
+  return levels;
+}
+
+void choose_prefetching(Nest& nest, const Profile& profile) {
+  const Prefetcher prefetcher(nest, profile);
+  for (Reduction& reduction : nest.prologue) prefetcher.choose(reduction.loops, reduction.term->body(), {}, nullptr);
+  prefetcher.choose(nest.loops, nest.body, {}, nullptr);
+}
+
+}  // namespace tulle::plan

@@ -1,0 +1,179 @@
+// Each technique for speed, at sizes that bring it into play. The plan or the source shows that it did.
+#include <algorithm>
+#include <functional>
+#include <limits>
+
+#include <fmt/core.h>
+
+#include "tests/compiler/tensors.hpp"
+
+namespace tulle::tests {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* spmv = "R(i) = A(i,j) * x(j)";
+constexpr const char* spmm = "R(i,k) = A(i,j) * B(j,k)";
+
+Reals evaluate_with(const std::string& technique, const std::string& notation, const Arguments& operands,
+                    const Tensor& result = Tensor()) {
+  Arguments all = operands;
+  all.push_back({"R", result.clone()});
+  const Kernel kernel = compile(notation);
+  EXPECT_THAT(kernel.explain(all) + kernel.source(all), HasSubstr(technique)) << notation;
+  return cells_of(evaluate(notation, operands, result));
+}
+
+Reals transposed(const Reals& cells, std::int64_t columns) {
+  const std::int64_t rows = std::ssize(cells) / columns;
+  Reals result(cells.size());
+  for (std::int64_t cell = 0; cell < std::ssize(cells); ++cell)
+    result[cell % columns * rows + cell / columns] = cells[cell];
+  return result;
+}
+
+Reals two_of_four(std::int64_t count) {
+  Reals cells = random_cells(count, 0.9, 1);
+  for (std::int64_t group = 0; group < count / 4; ++group) {
+    cells[group * 4 + group % 4] = cells[group * 4 + (group + 1 + group / 4 % 3) % 4] = 0;
+  }
+  return cells;
+}
+
+TEST(Techniques, LookingBackDropsTheTermsOfEarlierRows) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  for (const double density : {0.04, 0.2}) {
+    Reals a = random_cells(50 * 40, density, 1);
+    const Reals x = random_cells(40, 1, 2);
+    for (std::int64_t row = 0; row < 50; row += 3) a[row * 40 + 39] = infinity;
+    EXPECT_EQ(evaluate_with(", true>(", spmv, {{"A", tensor_of({50, 40}, a, csr)}, {"x", tensor_of({40}, x)}}),
+              matrix_product(a, x, 40));
+  }
+}
+
+TEST(Techniques, BlocksHaveTilesAndSubtotals) {
+  const Reals a = random_cells(24 * 48, 0.05, 1);
+  const Reals x = random_cells(48, 1, 2);
+  const Reals y = random_cells(24, 1, 3);
+  for (const Type type : {f32, f64}) {
+    for (const Format& format : {bsr(4, 4), bsr(3, 3), bsr(2, 16)}) {
+      const Tensor blocks = tensor_of({24, 48}, a, format, type);
+      EXPECT_EQ(evaluate_with("lane_sums", spmv, {{"A", blocks}, {"x", tensor_of({48}, x, dense, type)}}),
+                matrix_product(a, x, 48));
+      EXPECT_EQ(
+          evaluate_with("lanes.store", "R(j) = A(i,j) * y(i)", {{"A", blocks}, {"y", tensor_of({24}, y, dense, type)}}),
+          matrix_product(y, a, 24));
+    }
+  }
+}
+
+TEST(Techniques, GroupsOfNAndMAreTiled) {
+  for (const std::int64_t columns : {12, 100, 600}) {
+    const Reals a = two_of_four(5 * columns);
+    const Reals x = random_cells(columns, 1, 2);
+    for (const Type type : {f32, f64}) {
+      const Format format = nm(2, 4).with_widths(0, type == f32 && columns == 100 ? 8 : 0);
+      EXPECT_EQ(
+          evaluate_with("pick<2, 4>", spmv,
+                        {{"A", tensor_of({5, columns}, a, format, type)}, {"x", tensor_of({columns}, x, dense, type)}}),
+          matrix_product(a, x, columns));
+    }
+  }
+}
+
+TEST(Techniques, PanelsCarryASumToItsActivation) {
+  constexpr std::int64_t rows = 70;
+  constexpr std::int64_t inner = 404;
+  constexpr std::int64_t columns = 130;
+  const Reals a = two_of_four(rows * inner);
+  const Reals b = random_cells(inner * columns, 1, 2);
+  const Reals product = matrix_product(a, b, inner);
+  Reals clipped = product;
+  for (double& cell : clipped) cell = std::max(cell - 720, 0.0);
+  for (const Format& format : {nm(2, 4), dense}) {
+    const Arguments operands = {{"A", tensor_of({rows, inner}, a, format, f32)},
+                                {"B", tensor_of({inner, columns}, b, dense, f32)}};
+    EXPECT_EQ(evaluate_with("panels:", spmm, operands), product);
+    EXPECT_EQ(evaluate_with("panels:", "R(i,k) = max(sum[j](A(i,j) * B(j,k)) - 720, 0)", operands), clipped);
+  }
+}
+
+TEST(Techniques, SlotsAndDiagonalsAreReadByColumns) {
+  const Reals a = random_cells(300 * 21, 0.2, 1);
+  const Reals x = random_cells(21, 1, 2);
+  for (const Format& format : {ell, sell(8), dia}) {
+    EXPECT_EQ(evaluate_with("i_group", spmv, {{"A", tensor_of({300, 21}, a, format)}, {"x", tensor_of({21}, x)}}),
+              matrix_product(a, x, 21));
+  }
+}
+
+TEST(Techniques, DigestsCountCommonCoordinates) {
+  constexpr std::int64_t size = 150;
+  Reals a = random_cells(size * size, 0.1, 1);
+  std::fill_n(a.begin() + 40 * size, 30 * size, 0);
+  for (double& cell : a) cell = cell != 0 ? 1 : 0;
+  Reals common = matrix_product(a, transposed(a, size), size);
+  std::ranges::transform(common, a, common.begin(), std::multiplies());
+  const std::string notation = "R(i,j) = pattern(A(i,j)) * pattern(A(i,k)) * pattern(A(j,k))";
+  EXPECT_EQ(evaluate_with("FiberBits", notation, {{"A", tensor_of({size, size}, a, csr)}}), common);
+}
+
+TEST(Techniques, ScatteredRowsArePrefetchedAndTheirLanesSummedTogether) {
+  constexpr std::int64_t rows = 60;
+  constexpr std::int64_t inner = 2000;
+  constexpr std::int64_t columns = 32;
+  const Reals a = random_cells(rows * inner, 0.05, 1);
+  const Reals b = random_cells(inner * columns, 1, 2);
+  const Reals c = matrix_product(a, b, inner);
+  const Arguments operands = {{"A", tensor_of({rows, inner}, a, csr)}, {"B", tensor_of({inner, columns}, b)}};
+  EXPECT_EQ(evaluate_with("prefetching B(j,k)", spmm, operands), c);
+  Reals sampled = matrix_product(c, transposed(b, columns), columns);
+  std::ranges::transform(sampled, a, sampled.begin(), std::multiplies());
+  EXPECT_EQ(evaluate_with("for_lane_sums", "R(i,j) = A(i,j) * C(i,k) * B(j,k)",
+                          {operands[0], operands[1], {"C", tensor_of({rows, columns}, c)}}),
+            sampled);
+}
+
+TEST(Techniques, RowsArePaintedAsTheyAreReached) {
+  Reals a = random_cells(30 * 20, 0.3, 1);
+  for (const std::int64_t row : {0, 7, 8, 29}) std::fill_n(a.begin() + row * 20, 20, 0);
+  const Reals b = random_cells(20 * 5, 1, 2);
+  for (const Format& format : {dcsr, coo, bsr(4, 3)}) {
+    EXPECT_EQ(evaluate_with("paint(", spmm, {{"A", tensor_of({30, 20}, a, format)}, {"B", tensor_of({20, 5}, b)}},
+                            tensor_of({30, 5}, Reals(150, 7))),
+              matrix_product(a, b, 20));
+  }
+}
+
+TEST(Techniques, StagedChunksOfASumMeet) {
+  const Shape shape = {4, 90, 300};
+  std::vector<Reals> terms = {random_cells(108'000, 0.3, 1), random_cells(108'000, 0.3, 2),
+                              random_cells(108'000, 0.01, 3)};
+  for (Reals& term : terms) std::fill_n(term.begin() + 20'000, 40'000, 0);
+  Reals sum(108'000);
+  Reals product(108'000);
+  for (std::size_t cell = 0; cell < sum.size(); ++cell) {
+    sum[cell] = terms[0][cell] + terms[1][cell] - terms[2][cell];
+    product[cell] = terms[0][cell] * terms[2][cell];
+  }
+  const auto check = [&](const Shape& own, const Format& format, const std::string& indices) {
+    const Arguments operands = {{"A", tensor_of(own, terms[0], format)},
+                                {"C", tensor_of(own, terms[2], format)},
+                                {"B", tensor_of(own, terms[1], format)}};
+    EXPECT_EQ(cells_of(evaluate(fmt::format("R{0} = A{0} + B{0} - C{0}", indices), operands)), sum);
+    EXPECT_EQ(cells_of(evaluate(fmt::format("R{0} = A{0} * C{0}", indices), {operands[0], operands[1]})), product);
+  };
+  check(shape, csr, "(b,i,j)");
+  check({360, 300}, csr, "(i,j)");
+  check({360, 300}, coo, "(i,j)");
+}
+
+TEST(Techniques, ASavedPlanKeepsTheTypeOfAnIntermediate) {
+  const std::string notation = "T(i) = x(i) / 3; R(i) = T(i) * x(i)";
+  const Tensor result;
+  compile(notation, {}, {.plan = compile(notation, {{"T", f16}}).plan()})({{"x", tensor_of({1}, {1})}, {"R", result}});
+  EXPECT_EQ(cells_of(result), Reals{1365.0 / 4096});
+}
+
+}  // namespace
+}  // namespace tulle::tests
