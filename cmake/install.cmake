@@ -1,4 +1,4 @@
-# Two components. `runtime` has all that emitted kernels need, and `compiler` the rest.
+# The component `runtime` has all that emitted kernels need, and `compiler` the rest but for the optional `mpi`.
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/tulle)
@@ -21,6 +21,13 @@ foreach(component runtime compiler)
 endforeach()
 
 install(FILES cmake/add_kernels.cmake DESTINATION ${package_folder} COMPONENT compiler)
+
+if(TULLE_WITH_MPI)
+  set_target_properties(tulle_mpi PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS tulle_mpi EXPORT tulle-mpi COMPONENT mpi)
+  install(EXPORT tulle-mpi NAMESPACE tulle:: DESTINATION ${package_folder} FILE mpi.cmake COMPONENT mpi)
+  install(DIRECTORY mpi/include/ TYPE INCLUDE COMPONENT mpi)
+endif()
 
 write_basic_package_version_file(tulle-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/tulle-config.cmake ${PROJECT_BINARY_DIR}/tulle-config-version.cmake

@@ -8,6 +8,7 @@
 
 #include "runtime/files/input.hpp"
 #include "runtime/files/kinds.hpp"
+#include "runtime/files/table.hpp"
 #include "runtime/pack/pack.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -17,7 +18,7 @@ namespace {
 struct FileKind {
   std::string_view extension;
   bool is_text;
-  Contents (*read)(std::string_view, const ReadOptions&);
+  Contents (*read)(std::string_view, const Reading&);
   void (*write)(OutputFile&, const Storage&);
 };
 
@@ -70,11 +71,28 @@ const Format& default_format(const Shape& shape, const ReadOptions& options) {
   return shape.size() == 2 ? csr : csf;
 }
 
-Tensor assemble(Listing listing, const ReadOptions& options) {
-  reduce_order(listing, wanted_order(options, listing.shape.size()));
-  const Format& format = options.format ? *options.format : default_format(listing.shape, options);
+Tensor packed(Listing listing, const Format& format, const ReadOptions& options) {
   return Tensor(
       pack_checked(listing.shape, std::move(listing.entries), format, options.duplicates, format.implicit_value()));
+}
+
+/// The format for what remains of a stored tensor that has lost dimensions.
+Format reduced_format(const Format& stored) {
+  return (stored.is_dense() ? dense : csf).with_implicit_value(stored.implicit_value());
+}
+
+Tensor in_wanted_format(const Tensor& tensor, const ReadOptions& options) {
+  return !options.format || *options.format == tensor.format() ? tensor : convert(tensor, *options.format);
+}
+
+void check_shape(const Shape& shape, const ReadOptions& options) {
+  if (options.shape && *options.shape != shape) fail("it holds {}, not {}", describe(shape), describe(*options.shape));
+}
+
+Tensor assemble(Listing listing, const ReadOptions& options) {
+  reduce_order(listing, wanted_order(options, listing.shape.size()));
+  const Format format = options.format.value_or(default_format(listing.shape, options));
+  return packed(std::move(listing), format, options);
 }
 
 Tensor assemble(Storage storage, const ReadOptions& options) {
@@ -82,12 +100,9 @@ Tensor assemble(Storage storage, const ReadOptions& options) {
   if (order != storage.shape.size()) {
     Listing listing{storage.shape, unpack(storage)};
     reduce_order(listing, order);
-    const Format format =
-        (storage.format.is_dense() ? dense : csf).with_implicit_value(storage.format.implicit_value());
-    storage = pack(listing.shape, listing.entries, format, options.duplicates);
+    storage = pack(listing.shape, listing.entries, reduced_format(storage.format), options.duplicates);
   }
-  const Tensor tensor(std::move(storage));
-  return !options.format || *options.format == tensor.format() ? tensor : convert(tensor, *options.format);
+  return in_wanted_format(Tensor(std::move(storage)), options);
 }
 
 std::int64_t line_number(std::string_view text, const char* where) {
@@ -110,28 +125,74 @@ auto naming_file(const std::filesystem::path& path, const Action& action, const 
   }
 }
 
-}  // namespace
-
-Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
+Contents parse(const std::filesystem::path& path, const Reading& options) {
   FileBytes file;
   const auto load = [&] {
     const FileKind& kind = kind_of(path);
     if (options.progress) options.progress(0);
     file = kind.is_text ? as_plain_text(load_bytes(path)) : load_bytes(path);
-    Contents contents = kind.read(file.bytes, options);
-    file = {};
-    Tensor tensor = std::visit([&](auto& parsed) { return assemble(std::move(parsed), options); }, contents);
-    if (options.shape && *options.shape != tensor.shape()) {
-      fail("it holds {}, not {}", describe(tensor.shape()), describe(*options.shape));
-    }
-    if (options.progress) options.progress(1);
-    return tensor;
+    return kind.read(file.bytes, options);
   };
   return naming_file(path, load, file);
 }
 
+}  // namespace
+
+Tensor read(const std::filesystem::path& path, const ReadOptions& options) {
+  Contents contents = parse(path, {options});
+  return naming_file(path, [&] {
+    Tensor tensor = std::visit([&](auto& parsed) { return assemble(std::move(parsed), options); }, contents);
+    check_shape(tensor.shape(), options);
+    if (options.progress) options.progress(1);
+    return tensor;
+  });
+}
+
 Tensor read(const std::filesystem::path& path, const Format& format) {
   return read(path, ReadOptions{.format = format});
+}
+
+Entries share_of(const Entries& entries, Reader reader) {
+  const Interval own = reader.share_of(entries.values.size());
+  Entries share{.values = entries.values.slice(own.begin, own.size())};
+  for (const Buffer& column : entries.coordinates) share.coordinates.push_back(column.slice(own.begin, own.size()));
+  return share;
+}
+
+Share read_share(const std::filesystem::path& path, const ReadOptions& options, Reader reader) {
+  Share share{reader};
+  Contents contents = parse(path, {options, &share});
+  if (const Storage* whole = std::get_if<Storage>(&contents)) {
+    share.format = whole->format;
+    share.listing = {whole->shape, share_of(unpack(*whole), reader)};
+  } else {
+    share.listing = std::get<Listing>(std::move(contents));
+  }
+  return share;
+}
+
+void complete_share(Share& share, const std::filesystem::path& path, const ReadOptions& options) {
+  naming_file(path, [&] {
+    if (share.announced_rows.value_or(share.rows) != share.rows) {
+      throw Error(describe_miscount(*share.announced_rows, share.rows));
+    }
+    const Shape& shape = share.listing.shape;
+    const std::size_t stored_order = shape.size();
+    reduce_order(share.listing, wanted_order(options, stored_order));
+    check_shape(shape, options);
+    if (share.format && shape.size() != stored_order)
+      share.format = reduced_format(share.format->for_order(static_cast<int>(stored_order)));
+    if (!share.format) share.format = options.format.value_or(default_format(shape, options));
+  });
+}
+
+Tensor assemble_part(Listing part, const Format& format, const std::filesystem::path& path,
+                     const ReadOptions& options) {
+  return naming_file(path, [&] {
+    Tensor tensor = in_wanted_format(packed(std::move(part), format, options), options);
+    if (options.progress) options.progress(1);
+    return tensor;
+  });
 }
 
 void write(const std::filesystem::path& path, const Tensor& tensor) {

@@ -121,7 +121,7 @@ void write_level(OutputFile& file, const Format& format, std::span<const LevelVi
 
 }  // namespace
 
-Contents read_json(std::string_view text, const ReadOptions& options) {
+Contents read_json(std::string_view text, const Reading& options) {
   try {
     return parse_tensor(Json::parse(text), options);
   } catch (const Json::parse_error& error) {

@@ -7,23 +7,23 @@
 #include <tulle/files.hpp>
 
 #include "runtime/files/output.hpp"
+#include "runtime/files/share.hpp"
 
 namespace tulle {
 
-/// The entries of a coordinate file. They lie within the shape.
-struct Listing {
-  Shape shape;
-  Entries entries;
+struct Reading : ReadOptions {
+  /// If set, a `Listing` holds only this share's entries, and the reader notes in it what the other shares must settle.
+  Share* share = nullptr;
 };
 
 /// A reader gives the values the type that the options ask for; `read` sees to the rest. Storage owns its buffers.
 using Contents = std::variant<Listing, Storage>;
 
-Contents read_matrix_market(std::string_view text, const ReadOptions& options);
-Contents read_tns(std::string_view text, const ReadOptions& options);
-Contents read_smtx(std::string_view text, const ReadOptions& options);
-Contents read_npy(std::string_view bytes, const ReadOptions& options);
-Contents read_json(std::string_view text, const ReadOptions& options);
+Contents read_matrix_market(std::string_view text, const Reading& options);
+Contents read_tns(std::string_view text, const Reading& options);
+Contents read_smtx(std::string_view text, const Reading& options);
+Contents read_npy(std::string_view bytes, const Reading& options);
+Contents read_json(std::string_view text, const Reading& options);
 
 void write_matrix_market(OutputFile& file, const Storage& storage);
 void write_tns(OutputFile& file, const Storage& storage);

@@ -86,20 +86,29 @@ Header take_header(std::string_view& text) {
 }
 
 /// An array lists its columns in turn; a symmetric one, only their parts in the lower triangle.
-std::vector<Buffer> array_coordinates(const Header& header) {
+std::vector<Buffer> array_coordinates(const Header& header, Interval entries) {
   std::vector<Buffer> columns;
   for (const std::int64_t extent : header.shape) {
-    columns.push_back(Buffer::allocate(index_type(extent), header.entry_count));
+    columns.push_back(Buffer::allocate(index_type(extent), entries.size()));
   }
   const auto first_row = [&](std::int64_t column) {
     return header.symmetry == Symmetry::general ? 0 : column + (header.symmetry == Symmetry::skew ? 1 : 0);
   };
-  for (std::int64_t entry = 0, row = first_row(0), column = 0; entry < header.entry_count; ++entry, ++row) {
+  for (std::int64_t entry = 0, row = first_row(0), column = 0; entry < entries.end; ++entry, ++row) {
     if (row == header.shape.front()) row = first_row(++column);
-    Indices(columns.back()).set(entry, column);
-    Indices(columns.front()).set(entry, row);
+    if (entry < entries.begin) continue;
+    Indices(columns.back()).set(entry - entries.begin, column);
+    Indices(columns.front()).set(entry - entries.begin, row);
   }
   return columns;
+}
+
+std::int64_t rows_before_share(std::string_view text, const Share* share) {
+  if (share == nullptr) return 0;
+  std::string_view before(text.begin(), share_of(text, share->reader).begin());
+  std::int64_t rows = 0;
+  while (!take_data_line(before).empty()) ++rows;
+  return rows;
 }
 
 void reflect(const Buffer& values, Symmetry symmetry) {
@@ -158,13 +167,17 @@ std::string_view field_name(Type type) {
 
 }  // namespace
 
-Contents read_matrix_market(std::string_view text, const ReadOptions& options) {
+Contents read_matrix_market(std::string_view text, const Reading& options) {
   const Header header = take_header(text);
   Entries entries =
       read_table(text, {header.is_array ? Shape() : header.shape, header.value_type, header.entry_count}, options);
-  if (header.is_array) entries.coordinates = array_coordinates(header);
+  if (header.is_array) {
+    const std::int64_t first = rows_before_share(text, options.share);
+    entries.coordinates = array_coordinates(header, {first, first + entries.values.size()});
+  }
   if (header.symmetry != Symmetry::general) entries = with_other_triangle(entries, header.symmetry);
-  if (header.is_array) return pack(header.shape, entries, dense);
+  if (header.is_array && options.share == nullptr) return pack(header.shape, entries, dense);
+  if (header.is_array) options.share->format = dense;
   return Listing{header.shape, std::move(entries)};
 }
 

@@ -73,16 +73,22 @@ Header take_header(std::string_view& bytes) {
   return header;
 }
 
-Buffer read_elements(std::string_view bytes, const Header& header) {
+std::int64_t count_elements(std::string_view bytes, const Header& header) {
   const std::int64_t count =
       std::accumulate(header.shape.begin(), header.shape.end(), std::int64_t{1}, checked_product);
   const std::size_t size = size_of(header.type);
   if (bytes.size() % size != 0 || std::cmp_not_equal(bytes.size() / size, count)) {
     fail("the header announces {} elements of {}, but {} bytes follow it", count, to_string(header.type), bytes.size());
   }
+  return count;
+}
+
+Buffer read_elements(std::string_view bytes, const Header& header, Interval wanted) {
+  const std::size_t size = size_of(header.type);
+  bytes = bytes.substr(wanted.begin * size, wanted.size() * size);
   const Buffer raw(u8, const_cast<char*>(bytes.data()), std::ssize(bytes));
   if (header.type == boolean) return raw.copy_as(boolean);
-  Buffer values = Buffer::allocate(header.type, count);
+  Buffer values = Buffer::allocate(header.type, wanted.size());
   auto* data = elements<std::byte>(values);
   copy_elements(raw, Buffer(u8, data, raw.size()));
   const std::size_t part = is_complex(header.type) ? size / 2 : size;
@@ -92,11 +98,32 @@ Buffer read_elements(std::string_view bytes, const Header& header) {
   return values;
 }
 
+std::vector<Buffer> coordinates_of(const Header& header, Interval wanted) {
+  const std::size_t order = header.shape.size();
+  std::vector<Buffer> columns(order);
+  std::int64_t stride = 1;
+  for (std::size_t step = 0; step < order; ++step) {
+    const std::size_t axis = header.by_columns ? step : order - 1 - step;
+    const std::int64_t extent = header.shape[axis];
+    columns[axis] = Buffer::allocate(index_type(extent), wanted.size());
+    const Indices column(columns[axis]);
+    for (std::int64_t k = 0; k < wanted.size(); ++k) column.set(k, (wanted.begin + k) / stride % extent);
+    stride = checked_product(stride, extent);
+  }
+  return columns;
+}
+
 }  // namespace
 
-Contents read_npy(std::string_view bytes, const ReadOptions& options) {
+Contents read_npy(std::string_view bytes, const Reading& options) {
   const Header header = take_header(bytes);
-  Buffers buffers{.values = exactly_as(read_elements(bytes, header), options.type.value_or(header.type))};
+  const Reader reader = options.share != nullptr ? options.share->reader : Reader();
+  const Interval wanted = reader.share_of(count_elements(bytes, header));
+  Buffers buffers{.values = exactly_as(read_elements(bytes, header, wanted), options.type.value_or(header.type))};
+  if (options.share != nullptr) {
+    options.share->format = dense;
+    return Listing{header.shape, {coordinates_of(header, wanted), buffers.values}};
+  }
   if (header.by_columns) {
     buffers.value_strides.resize(header.shape.size());
     std::exclusive_scan(header.shape.begin(), header.shape.end(), buffers.value_strides.begin(), std::int64_t{1},

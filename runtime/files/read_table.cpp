@@ -184,7 +184,20 @@ void parse_pieces(std::vector<Piece>& pieces, const RowParser<Part>& parser, con
 
 }  // namespace
 
-Entries read_table(std::string_view text, const TableLayout& layout, const ReadOptions& options) {
+std::string_view share_of(std::string_view text, Reader reader) {
+  const auto line_from = [&](std::size_t at) {
+    return at == 0 ? 0 : std::min(text.find('\n', at - 1), text.size() - 1) + 1;
+  };
+  const Interval bytes = reader.share_of(std::ssize(text));
+  return text.substr(0, line_from(bytes.end)).substr(line_from(bytes.begin));
+}
+
+std::string describe_miscount(std::int64_t announced_rows, std::int64_t rows) {
+  return fmt::format("the header announces {} entries, but the file has {}", announced_rows, rows);
+}
+
+Entries read_table(std::string_view text, const TableLayout& layout, const Reading& options) {
+  if (options.share != nullptr) text = share_of(text, options.share->reader);
   const Type wanted = options.type.value_or(layout.value_type.value_or(f64));
   const Type parsed = layout.value_type ? parsed_type(*layout.value_type, wanted) : f64;
   const int parts = layout.value_type ? static_cast<int>(size_of(parsed) / sizeof(double)) : 0;
@@ -206,9 +219,11 @@ Entries read_table(std::string_view text, const TableLayout& layout, const ReadO
   table.values = close_gaps(table.values, pieces);
 
   const std::int64_t rows = table.values.size();
-  if (layout.row_count && rows != *layout.row_count) {
-    refuse(line_of_row(text, *layout.row_count), "the header announces {} entries, but the file has {}",
-           *layout.row_count, rows);
+  if (options.share != nullptr) {
+    options.share->rows = rows;
+    options.share->announced_rows = layout.row_count;
+  } else if (layout.row_count && rows != *layout.row_count) {
+    refuse(line_of_row(text, *layout.row_count), "{}", describe_miscount(*layout.row_count, rows));
   }
   if (const std::optional<std::int64_t> row = first_misfit(table.values, wanted)) {
     refuse(line_of_row(text, *row), "{} is not a value of {}", to_string(table.values[*row]), to_string(wanted));

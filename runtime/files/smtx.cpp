@@ -26,7 +26,7 @@ Buffer parse_integers(std::string_view line, std::string_view what, std::uint64_
 
 }  // namespace
 
-Contents read_smtx(std::string_view text, const ReadOptions& options) {
+Contents read_smtx(std::string_view text, const Reading& options) {
   const Buffer sizes =
       parse_integers(take_data_line(text), "sizes (rows, columns, entries)", 3, bounds_of(i64).greatest);
   const Shape shape{sizes.integer(0), sizes.integer(1)};
@@ -40,7 +40,8 @@ Contents read_smtx(std::string_view text, const ReadOptions& options) {
   const Buffer columns = parse_integers(take_data_line(text), "columns", count, shape[1]);
   if (const std::string_view extra = take_data_line(text); !extra.empty()) refuse(extra, "expected three lines only");
   const Buffer ones = Buffer::filled(Scalar(1).cast(options.type.value_or(f64)), count);
-  return Listing{shape, unpack({shape, csr.for_order(2), ones.type(), {{}, {positions, columns}}, ones})};
+  const Entries entries = unpack({shape, csr.for_order(2), ones.type(), {{}, {positions, columns}}, ones});
+  return Listing{shape, options.share != nullptr ? share_of(entries, options.share->reader) : entries};
 }
 
 void write_smtx(OutputFile& file, const Storage& storage) {

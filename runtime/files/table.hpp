@@ -7,7 +7,7 @@
 
 #include <tulle/files.hpp>
 
-#include "runtime/files/output.hpp"
+#include "runtime/files/kinds.hpp"
 
 namespace tulle {
 
@@ -20,7 +20,11 @@ struct TableLayout {
 
 /// Parses in parallel, and gives the values the type that `options` asks for. Memory follows the text, not the counts
 /// that a header claims.
-Entries read_table(std::string_view text, const TableLayout& layout, const ReadOptions& options);
+Entries read_table(std::string_view text, const TableLayout& layout, const Reading& options);
+
+/// The lines that start in a reader's share of the bytes.
+std::string_view share_of(std::string_view text, Reader reader);
+std::string describe_miscount(std::int64_t announced_rows, std::int64_t rows);
 
 /// Writes each value with the digits that it takes to read it back exactly.
 void write_table(OutputFile& file, const Entries& entries, bool with_values = true);

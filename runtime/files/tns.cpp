@@ -56,7 +56,7 @@ Shape implied_shape(const Entries& entries) {
 
 }  // namespace
 
-Contents read_tns(std::string_view text, const ReadOptions& options) {
+Contents read_tns(std::string_view text, const Reading& options) {
   const Header header = take_header(text, options);
   if (const std::optional<Shape>& shape = header.shape ? header.shape : options.shape) {
     return Listing{*shape, read_table(text, {*shape, f64, header.entry_count}, options)};
