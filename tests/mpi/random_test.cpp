@@ -41,7 +41,7 @@ TEST(RandomPrograms, AgreeUnderRandomSplits) {
   int distributed = 0;
   const AheadOfTime over_ranks = [&](const Kernel& kernel, const Arguments& like) -> Runner {
     const std::string explanation = kernel.explain(like);
-    const std::string statement = explanation.substr(0, explanation.find('\n'));
+    const std::string statement = explanation.substr(0, explanation.find("\n\n"));
     const std::string result = kernel.parameters().front().name;
     if (std::ranges::count_if(kernel.parameters(), &Parameter::is_written) > 1) return kernel;
     return [=, &distributed](const Arguments& arguments, const Context& context) {
