@@ -158,6 +158,14 @@ Distributed allocate(const Communicator& communicator, Outline outline) {
   return Distributed({communicator, std::move(outline), Tensor(std::move(part)), with_margins});
 }
 
+void check_part(const Distributed& tensor, std::string_view name) {
+  const auto& [communicator, outline, part, values_with_margins] = tensor.state();
+  if (part.shape() != outline.part_shape(communicator->rank()) || part.type() != outline.type ||
+      part.format().with_widths(0, 0) != outline.format.with_widths(0, 0)) {
+    fail("the part of {} has been replaced by one of another shape, format or type", name);
+  }
+}
+
 Entries send_to_owners(const Communicator& communicator, Entries entries, const Outline& outline) {
   const Split& split = outline.split;
   Integers order;
@@ -251,6 +259,7 @@ Distributed redistribute(const Distributed& tensor, const Split& split) {
   const int dimension = std::exchange(outline.split, split).dimension;
   Entries entries;
   ranks.together([&] {
+    check_part(tensor, "the tensor");
     entries = unpack(tensor.local().storage());
     if (tensor.split().is_replicated()) {
       entries = share_of(entries, {ranks.rank(), ranks.size()});

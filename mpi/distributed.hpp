@@ -41,6 +41,9 @@ Integers on_blocks(Integers bounds, const Outline& outline);
 /// An empty tensor. Not collective: the caller sees that the ranks agree.
 Distributed allocate(const Communicator& communicator, Outline outline);
 
+/// Throws if this rank's part no longer fits the outline, as the host may have replaced it.
+void check_part(const Distributed& tensor, std::string_view name);
+
 /// Sends entries, which have the whole tensor's coordinates, to the ranks that hold them. Returns this rank's, in order
 /// of sender and with the coordinates of its part.
 Entries send_to_owners(const Communicator& communicator, Entries entries, const Outline& outline);

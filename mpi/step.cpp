@@ -79,14 +79,8 @@ Step::Delivery Step::choose_delivery() const {
 void Step::check_tensors() const {
   const Statement& statement = stage_.statement;
   for (const Expr& access : accesses_of(statement)) {
-    const Outline& outline = stages_.outline(access);
-    const Tensor& part = stages_.tensors.at(access.tensor).local();
-    const Shape shape = outline.part_shape(communicator_.rank());
-    if (part.shape() != shape || part.type() != outline.type ||
-        part.format().with_widths(0, 0) != outline.format.with_widths(0, 0)) {
-      fail("the part of {} has been replaced by one of another shape, format or type", access.tensor);
-    }
-    if (!stays(access) && plan::is_ragged(outline.format)) {
+    check_part(stages_.tensors.at(access.tensor), access.tensor);
+    if (!stays(access) && plan::is_ragged(stages_.outline(access).format)) {
       fail(
           "{0} is ragged, so it cannot be moved or cut; split {0} and the other tensors that have the index {1} along "
           "{1}, with the same bounds",
@@ -190,7 +184,8 @@ void Step::bind_kernel() {
       pass(expr, found != fetched_.end() ? found->window.tensor() : stages_.tensors.at(expr.tensor).local());
     }
   });
-  binding_ = tulle::compile(to_string(statement), {}, options).bind(arguments);
+  const Declaration result(statement.result.tensor, computed_.format(), computed_.type());
+  binding_ = tulle::compile(to_string(statement), {result}, options).bind(arguments);
 }
 
 void Step::run() {
@@ -244,8 +239,8 @@ void Step::deliver_entries() {
   communicator_.together([&] {
     if (!delivered) delivered = pack(part.shape(), entries, part.format(), rule_for(stage_.combiner));
     // The kernel fills its result's values again at the next run.
-    if (delivered->values.data() == computed_.values().data())
-      delivered->values = delivered->values.copy_as(outline.type);
+    Buffer& values = delivered->values;
+    if (values.data() == computed_.values().data()) values = values.copy_as(outline.type);
     store(std::move(*delivered), part, access.tensor);
   });
 }

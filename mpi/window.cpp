@@ -196,7 +196,7 @@ Window::Window(const Distributed& whole, Box box, Use use)
   const bool communicates = communicator.any(std::ranges::any_of(requests, is_asking));
   bool is_relabelled = false;
   communicator.together([&] { is_relabelled = !communicates && use != Use::fold_back && relabel_own_part(whole); });
-  if (!communicator.any(!is_relabelled)) return;
+  if (!communicator.any(!is_relabelled)) return;  // What follows is collective, so all ranks go on if one must.
 
   const bool is_dense = is_row_major(outline.format);
   Places places = is_dense ? Places() : place_sparse(whole, requests);

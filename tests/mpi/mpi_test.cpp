@@ -70,9 +70,9 @@ struct Given {
 
 Distributed spread(const Tensor& whole, const Split& split = along(0)) {
   if (!whole.has_storage()) return {};
-  const Distributed part = mpi::redistribute(mpi::replicate(world, whole), split);
+  Distributed part = mpi::redistribute(mpi::replicate(world, whole), split);
   if (!whole.format().is_dense()) return part;
-  const Distributed with_margins(world, whole.shape(), part.split(), whole.format(), whole.type());
+  Distributed with_margins(world, whole.shape(), part.split(), whole.format(), whole.type());
   copy_values(part.local().storage(), with_margins.local().storage());
   return with_margins;
 }
@@ -284,7 +284,7 @@ TEST_F(Files, AreBalancedByEntries) {
   const Tensor square({100, 100});
   compile("L(i,j) = j <= i")({{"L", square}});
   const Distributed L = mpi::read(world, saved("lower.mtx", convert(square, csr)));
-  EXPECT_NEAR(L.local().entry_count(), 5050 / ranks, 100);
+  EXPECT_NEAR(L.local().entry_count(), 5050.0 / ranks, 100);
 }
 
 TEST_F(Files, FailOnAllRanks) {
@@ -327,6 +327,9 @@ TEST(Errors, OfOneRankReachAll) {
   EXPECT_THAT(error_of([&] { divide(); }), HasSubstr("by zero"));
   divisors[0] = 1;
   EXPECT_NO_THROW(divide());
+  if (is_last) x.local().replace(Tensor({7}).storage());
+  EXPECT_THAT(error_of([&] { mpi::gather(x); }), HasSubstr("replaced by one of another shape"));
+  EXPECT_THAT(error_of([&] { divide(); }), HasSubstr("but 7 in dimension 0 of x"));
   if (ranks == 1) return;
   EXPECT_THAT(error_of([&] { mpi::join(world, Tensor({2, is_last ? 4 : 3})); }), HasSubstr("disagree on the tensor"));
   EXPECT_THAT(error_of([&] { mpi::compile(world, is_last ? spmv : transposed); }),
