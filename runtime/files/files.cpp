@@ -125,12 +125,13 @@ auto naming_file(const std::filesystem::path& path, const Action& action, const 
   }
 }
 
-Contents parse(const std::filesystem::path& path, const Reading& options) {
+Contents parse(const std::filesystem::path& path, Reading options) {
   FileBytes file;
   const auto load = [&] {
     const FileKind& kind = kind_of(path);
     if (options.progress) options.progress(0);
     file = kind.is_text ? as_plain_text(load_bytes(path)) : load_bytes(path);
+    options.is_mapped = file.is_mapped;
     return kind.read(file.bytes, options);
   };
   return naming_file(path, load, file);

@@ -48,7 +48,9 @@ FileBytes read_stream(gzFile file) {
 FileBytes map_file(int descriptor, std::size_t size) {
   void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
   if (data == MAP_FAILED) refuse_unreadable();
-  return {{static_cast<const char*>(data), size}, std::shared_ptr<void>(data, [size](void* at) { munmap(at, size); })};
+  return {{static_cast<const char*>(data), size},
+          std::shared_ptr<void>(data, [size](void* at) { munmap(at, size); }),
+          true};
 }
 
 FileBytes from_utf16(std::string_view bytes) {
@@ -75,6 +77,11 @@ FileBytes load_bytes(const std::filesystem::path& path) {
   std::error_code not_regular;
   const std::uintmax_t size = std::filesystem::file_size(path, not_regular);
   return !not_regular && size > 0 && gzdirect(file.get()) != 0 ? map_file(descriptor, size) : read_stream(file.get());
+}
+
+void release_pages(std::string_view mapped) {
+  const std::size_t into_page = reinterpret_cast<std::uintptr_t>(mapped.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<char*>(mapped.data() - into_page), mapped.size() + into_page, MADV_DONTNEED);
 }
 
 FileBytes as_plain_text(FileBytes file) {

@@ -24,9 +24,13 @@ class ParseError : public Error {
 struct FileBytes {
   std::string_view bytes;
   std::shared_ptr<const void> owner;
+  bool is_mapped = false;
 };
 
 FileBytes load_bytes(const std::filesystem::path& path);
+
+/// Lets the system take back the pages of part of a mapped file. They can still be read.
+void release_pages(std::string_view mapped);
 
 /// The same text in UTF-8 with no byte-order mark, and with a line feed in each line ending.
 FileBytes as_plain_text(FileBytes file);

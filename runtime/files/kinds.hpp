@@ -14,6 +14,7 @@ namespace tulle {
 struct Reading : ReadOptions {
   /// If set, a `Listing` holds only this share's entries, and the reader notes in it what the other shares must settle.
   Share* share = nullptr;
+  bool is_mapped = false;  ///< Whether `release_pages` may be called on the text.
 };
 
 /// A reader gives the values the type that the options ask for; `read` sees to the rest. Storage owns its buffers.

@@ -172,11 +172,12 @@ std::string_view line_of_row(std::string_view text, std::int64_t row) {
 }
 
 template <class Part>
-void parse_pieces(std::vector<Piece>& pieces, const RowParser<Part>& parser, const ReadOptions& options) {
+void parse_pieces(std::vector<Piece>& pieces, const RowParser<Part>& parser, const Reading& options) {
   std::atomic<int> done = 0;
   const std::thread::id reader = std::this_thread::get_id();
   parallel_for(static_cast<int>(pieces.size()), thread_count(), [&](int index, int /*thread*/) {
     pieces[index].rows = parser.parse(pieces[index].text, pieces[index].first_row);
+    if (options.is_mapped) release_pages(pieces[index].text);
     const double fraction = ++done / static_cast<double>(pieces.size());
     if (options.progress && std::this_thread::get_id() == reader) options.progress(fraction);
   });
