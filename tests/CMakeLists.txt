@@ -18,7 +18,7 @@ target_compile_definitions(runtime_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURREN
 tulle_add_tests(jit tulle_jit)
 tulle_add_tests(api tulle::compiler)
 tulle_add_tests(cases tulle::compiler)
-target_compile_definitions(cases_tests PRIVATE TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_definitions(cases_tests PRIVATE TULLE_TEST_TARGET=cpu TULLE_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 tulle_add_tests(cli tulle::runtime)
 target_compile_definitions(cli_tests PRIVATE TULLE_PROGRAM="$<TARGET_FILE:tulle>" TULLE_SOURCE="${PROJECT_SOURCE_DIR}")
 add_dependencies(cli_tests tulle)
@@ -43,6 +43,7 @@ target_include_directories(random_programs PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(random_programs PRIVATE -O1)
 target_link_libraries(random_programs PUBLIC tulle::compiler GTest::gtest fmt::fmt)
 tulle_add_tests(random random_programs)
+add_subdirectory(cuda)
 
 # The emitted libraries take Tulle's runtime, and the sanitizers', from the test program.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)

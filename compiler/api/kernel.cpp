@@ -6,6 +6,7 @@
 
 #include "compiler/api/offline.hpp"
 #include "compiler/api/recipe.hpp"
+#include "compiler/emit/printer.hpp"
 #include "compiler/emit/sources.hpp"
 #include "compiler/jit/jit.hpp"
 #include "compiler/plan/explain.hpp"
@@ -22,16 +23,26 @@ using api::Recipe;
 /// Each holds machine code, so a kernel that meets ever new sizes forgets the oldest.
 constexpr std::size_t max_remembered_calls = 64;
 
-Code build(const Recipe& recipe, const CallKey& key) {
-  auto [executable, functions, links] = recipe.lower_for(key);
-  const jit::Loaded loaded = functions.empty() ? jit::Loaded{.outcome = CacheOutcome::memory}
-                                               : jit::load(emit::jit_source(functions), recipe.may_compile);
-  for (const lower::Link& link : links) {
-    executable.steps[link.step].*link.job = reinterpret_cast<kernel::Function>(loaded.module->function(link.function));
+Code build_for_cpu(lower::Lowered lowered, bool may_compile) {
+  const jit::Loaded loaded = lowered.functions.empty() ? jit::Loaded{.outcome = CacheOutcome::memory}
+                                                       : jit::load(emit::jit_source(lowered), may_compile);
+  for (const lower::Link& link : lowered.links) {
+    lowered.executable.steps[link.step].*link.job =
+        reinterpret_cast<kernel::Function>(loaded.module->function(link.function));
   }
-  const auto both =
-      std::make_shared<std::pair<Executable, std::shared_ptr<const jit::Module>>>(std::move(executable), loaded.module);
+  const auto both = std::make_shared<std::pair<Executable, std::shared_ptr<const Module>>>(
+      std::move(lowered.executable), loaded.module);
   return {{both, &both->first}, loaded.outcome};
+}
+
+Code build(const Recipe& recipe, const CallKey& key) {
+  lower::Lowered lowered = recipe.lower_for(key);
+  if (!key.device) return build_for_cpu(std::move(lowered), recipe.may_compile);
+  const jit::Loaded loaded = jit::load(emit::jit_source(lowered), key.device, recipe.may_compile);
+  lowered.executable.find_kernel = [module = loaded.module, names = emit::kernel_names(lowered)](int number) {
+    return module->function(names[number]);
+  };
+  return {std::make_shared<Executable>(std::move(lowered.executable)), loaded.outcome};
 }
 
 class JitKernel final : public Kernel::State {
@@ -43,11 +54,12 @@ class JitKernel final : public Kernel::State {
 
   Code find(Tensors tensors, std::span<const std::int64_t> extents) override {
     const ForkBarrier barrier;
-    const CallKey key = recipe_.key(tensors, extents);
+    CallKey key = recipe_.key(tensors, extents);
     for (int number = 0; number < std::ssize(tensors); ++number) {
       if (recipe_.is_read[number] || key.signature[number].is_output) recipe_.require(tensors, number);
     }
     for (int index = 0; index < std::ssize(extents); ++index) known_extent(recipe_.rules, extents, index);
+    if (recipe_.target == Target::cuda) key.device = current_device();
     Code code = recall_or_build(key);
     code.operands = tensors_at(code.executable->inputs, tensors);
     return code;
@@ -62,7 +74,7 @@ class JitKernel final : public Kernel::State {
   }
 
   std::string source(const Arguments& arguments) const override {
-    return emit::jit_source(recipe_.lower_for(recipe_.key(arguments)).functions);
+    return emit::jit_source(recipe_.lower_for(recipe_.key(arguments)));
   }
 
   std::vector<SourceFile> emit(std::string_view name, const Arguments& arguments) const override {

@@ -13,6 +13,7 @@ constexpr int widest_index = 64;
 /// The code will meet other tensors and other machines than these.
 CallKey generalised(CallKey key, const Recipe& recipe) {
   key.profile = {.extents = key.profile.extents, .counts = key.profile.counts, .has_narrow_extents = true};
+  if (recipe.target == Target::cuda) key.profile.suit_gpu();
   const std::vector<std::int64_t> stated = recipe.extents(recipe.number({}));
   for (int index = 0; index < std::ssize(stated); ++index) {
     if (stated[index] != unknown_extent) key.profile.stated_indices.push_back(index);

@@ -76,7 +76,7 @@ bool has_no_empty_fibers(const Storage& storage) {
   const auto is_compressed = [](const Level& level) {
     return traits(level.kind).has_positions && traits(level.kind).appendable;
   };
-  if (storage.borrowed || storage.format.order() < 3 ||
+  if (storage.borrowed || storage.values.is_on_device() || storage.format.order() < 3 ||
       !std::ranges::all_of(storage.format.levels().subspan(1), is_compressed))
     return false;
   return std::ranges::all_of(storage.levels | std::views::drop(1), [](const LevelBuffers& level) {
@@ -101,7 +101,7 @@ std::vector<double> bucketed_counts(const Storage& storage) {
 
 Recipe::Recipe(std::string_view notation, const std::vector<Declaration>& declarations, const Options& options)
     : program(notation::read_program(notation)), may_compile(options.may_compile) {
-  if (options.target != Target::cpu) fail("this release has no CUDA back end");
+  target = options.target;
   rules = program.rules;
   stated_extents = options.extents;
   for (const notation::TensorUse& tensor : program.tensors) {
@@ -225,6 +225,7 @@ CallKey Recipe::key(Tensors tensors, std::span<const std::int64_t> extents) cons
     profile.vector_bytes = host.bytes;
     profile.vector_registers = host.registers;
   }
+  if (target == Target::cuda) profile.suit_gpu();
   return key;
 }
 

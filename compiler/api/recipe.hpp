@@ -19,6 +19,7 @@ namespace tulle::api {
 struct CallKey {
   plan::Signature signature;
   plan::Profile profile;
+  std::shared_ptr<Device> device;  ///< Where code for a GPU is loaded.
   bool operator==(const CallKey&) const = default;
 };
 
@@ -37,6 +38,7 @@ struct Recipe : Interface {
   notation::Program program;
   std::vector<bool> stated_outputs;  ///< Empty if none was stated.
   plan::Choices choices;
+  Target target = Target::cpu;
   bool may_compile = true;
 
  private:

@@ -4,12 +4,20 @@
 
 #include <fmt/format.h>
 
+#include "compiler/emit/printer.hpp"
 #include "compiler/plan/explain.hpp"
 
 namespace tulle::emit {
 namespace {
 
 using Step = Executable::Step;
+
+constexpr std::string_view finder_template = R"(  executable.find_kernel = [](int number) -> void* {{
+    void* const kernels[] = {};
+    cudaFunction_t function = nullptr;
+    return cudaGetFuncBySymbol(&function, kernels[number]) == cudaSuccess ? function : nullptr;
+  }};
+)";
 
 /// The notation and encodings are ASCII without quotes or backslashes, so only line breaks and tabs need escapes.
 std::string literal(const std::string& text) {
@@ -88,6 +96,11 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
     set("split", fmt::format("Executable::Split{{{}, {}, {}, {}, {}, {}}}", split->index, split->block, split->reduces,
                              split->guide_slot, split->guide_level, split->by_position));
   }
+  if (const auto& warps = step.warps) {
+    set("warps", fmt::format("Executable::Warps{{{}, {}, {}, {:.3e}, {}, {}, {}}}", warps->count, warps->compute,
+                             warps->lanes, std::min(warps->work_per_task, 1e30), warps->has_workspace,
+                             warps->cuts_fibers, warps->paints_only_if_cut));
+  }
   set("work_per_entry", fmt::format("{:.3g}", std::min(step.work_per_entry, 1e30)));
   if (step.source_format) set("source_format", literal(*step.source_format));
   if (step.duplicates != Duplicates::sum) {
@@ -119,7 +132,9 @@ std::string print_executable(const lower::Lowered& lowered) {
   for (std::size_t number = 0; number < executable.steps.size(); ++number) {
     text += print_step(executable.steps[number], number, lowered.links);
   }
-  return text;
+  if (!lowered.is_for_gpu) return text;
+  const auto address = [](const std::string& name) { return fmt::format("reinterpret_cast<void*>(kernel::{})", name); };
+  return text + fmt::format(finder_template, list(kernel_names(lowered), address, fmt::format(",\n{:29}", "")));
 }
 
 }  // namespace tulle::emit

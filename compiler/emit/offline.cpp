@@ -131,9 +131,8 @@ std::string print_program(std::string_view name, const OfflineProgram& program) 
   for (const auto& [kind, lowered] : program.variants) {
     const std::string variant = fmt::format("{}_{}", name, kind);
     std::string alias;
-    if (!lowered.functions.empty()) {
-      loops +=
-          fmt::format("namespace {0} {{\n\n{1}}}  // namespace {0}\n", variant, print_functions(lowered.functions, ""));
+    if (lowered.is_for_gpu || !lowered.functions.empty()) {
+      loops += fmt::format("namespace {0} {{\n\n{1}}}  // namespace {0}\n", variant, print_functions(lowered, ""));
       alias = fmt::format("  namespace kernel = tulle::kernel::{};\n", variant);
     }
     executables += fmt::format(executable_template, arg("name", variant), arg("alias", alias),
@@ -154,6 +153,14 @@ std::string print_program(std::string_view name, const OfflineProgram& program) 
 
 std::string print_source(std::string_view header, std::string_view body) {
   return fmt::format(source_template, arg("header", header), arg("includes", print_includes(body)), arg("body", body));
+}
+
+std::string source_name(std::string_view stem, const OfflinePrograms& programs) {
+  const auto is_for_gpu = [](const auto& each) { return each.second.variants.front().lowered.is_for_gpu; };
+  if (std::ranges::none_of(programs, is_for_gpu)) return fmt::format("{}.cpp", stem);
+  if (!std::ranges::all_of(programs, is_for_gpu))
+    fail("kernels for the CPU and for CUDA cannot share a source: emit them apart");
+  return fmt::format("{}.cu", stem);
 }
 
 /// The names in the templates of a kernel's public functions.
@@ -228,7 +235,7 @@ std::vector<SourceFile> named_sources(std::string_view stem, const OfflineProgra
     body += print_program(name, program) + fmt::vformat(definitions_template, signature);
   }
   return {{fmt::format("{}.h", stem), fmt::format(header_template, arg("cpp", cpp), arg("c", c))},
-          {fmt::format("{}.cpp", stem), print_source(fmt::format("#include \"{}.h\"\n\n", stem), body)}};
+          {source_name(stem, programs), print_source(fmt::format("#include \"{}.h\"\n\n", stem), body)}};
 }
 
 SourceFile extracted_source(std::string_view stem, const OfflinePrograms& programs) {
@@ -240,7 +247,7 @@ SourceFile extracted_source(std::string_view stem, const OfflinePrograms& progra
     const std::string name = fmt::format("extracted_{}_{}", identifier, ++number);
     body += print_program(name, program) + fmt::format(offer_template, arg("name", name), arg("request", request));
   }
-  return {fmt::format("{}.cpp", stem), print_source("", body + fmt::format(anchor_template, arg("name", identifier)))};
+  return {source_name(stem, programs), print_source("", body + fmt::format(anchor_template, arg("name", identifier)))};
 }
 
 }  // namespace tulle::emit

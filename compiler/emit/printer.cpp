@@ -1,5 +1,6 @@
 #include "compiler/emit/printer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <unordered_map>
@@ -37,16 +38,30 @@ bool uses_builtin(const ir::Block& block, std::string_view name) {
                         [&](const Expr& part) { return part->kind == Kind::builtin && part->name.starts_with(name); });
 }
 
+constexpr std::string_view kernel_template = R"(
+{}__global__ void __launch_bounds__(threads_per_block, blocks_per_processor)
+{}(const __grid_constant__ LaunchWith<{}> launch) {{
+  run_task<{}, {}, {}>(launch, [](Task& task, auto warp, void* result) {{ {}(task, warp, result); }});
+}}
+)";
+
+std::string kernel_name(const ir::Function& function) { return "run_" + function.name; }
+
 class Printer {
  public:
   std::string function(const ir::Function& function, std::string_view linkage) && {
+    is_cuda_ = function.warp.has_value();
     block(function.body);
     const auto parameter = [&](const char* name) {
       return uses_builtin(function.body, name) ? fmt::format(" {}", name) : "";
     };
-    text_ = fmt::format("// {}\n{}void {}(Task&{}, void*{}{}) {{\n{}", function.comment, linkage, function.name,
-                        parameter("task"), function.owns_result ? " __restrict" : "", parameter("result"), text_);
-    return text_ + "}\n";
+    const std::string warp = is_cuda_ ? fmt::format("Warp<{}>{}, ", function.warp->lanes, parameter("warp")) : "";
+    text_ = fmt::format("// {}\n{}void {}(Task&{}, {}void*{}{}) {{\n{}}}\n", function.comment,
+                        is_cuda_ ? "TULLE_DEVICE " : linkage, function.name, parameter("task"), warp,
+                        function.owns_result ? " __restrict" : "", parameter("result"), text_);
+    if (!is_cuda_) return text_;
+    return text_ + fmt::format(kernel_template, linkage, kernel_name(function), std::max(function.warp->arguments, 1),
+                               function.warp->lanes, function.warp->levels, function.warp->cuts_fibers, function.name);
   }
 
  private:
@@ -118,8 +133,9 @@ class Printer {
         }
         return;
       case Stmt::Kind::count:
-        if (stmt.schedule.unroll > 1) text_ += fmt::format("#pragma GCC unroll {}\n", stmt.schedule.unroll);
-        else if (stmt.schedule.is_short) line("TULLE_SHORT_LOOP");
+        if (stmt.schedule.unroll > 1)
+          text_ += fmt::format("#pragma {}unroll {}\n", is_cuda_ ? "" : "GCC ", stmt.schedule.unroll);
+        else if (stmt.schedule.is_short && !is_cuda_) line("TULLE_SHORT_LOOP");
         return nested(stmt, [&] {
           return fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", declare(stmt.target), value, print(stmt.end));
         });
@@ -166,6 +182,7 @@ class Printer {
   }
 
   std::string text_;
+  bool is_cuda_ = false;
   int depth_ = 0;
   ir::Names identifiers_;
   std::vector<std::string> in_scope_;
@@ -174,10 +191,20 @@ class Printer {
 
 }  // namespace
 
-std::string print_functions(std::span<const ir::Function> functions, std::string_view linkage) {
+std::string print_functions(const lower::Lowered& lowered, std::string_view linkage) {
   std::string text;
-  for (const ir::Function& function : functions) text += Printer().function(function, linkage) + "\n";
+  if (lowered.is_for_gpu) {
+    text = fmt::format("{}__global__ void chores(const __grid_constant__ Chore chore) {{ do_chore(chore); }}\n\n",
+                       linkage);
+  }
+  for (const ir::Function& function : lowered.functions) text += Printer().function(function, linkage) + "\n";
   return text;
+}
+
+std::vector<std::string> kernel_names(const lower::Lowered& lowered) {
+  std::vector<std::string> names = {"chores"};
+  std::ranges::transform(lowered.functions, std::back_inserter(names), kernel_name);
+  return names;
 }
 
 std::string print_includes(std::string_view definitions) {
@@ -187,6 +214,7 @@ std::string print_includes(std::string_view definitions) {
   };
   // Each header costs compile time, so a kernel gets only those that it uses.
   constexpr auto needs = std::to_array<Need>({{"", "arithmetic"},
+                                              {"do_chore(", "chores"},
                                               {"sum_interleaved<", "interleave"},
                                               {"lane_sums", "lane_sums"},
                                               {"TULLE_SHORT_LOOP", "loops"},
@@ -200,7 +228,9 @@ std::string print_includes(std::string_view definitions) {
                                               {"FiberTable(", "search"},
                                               {"skipped(", "skipped"},
                                               {"", "task"},
-                                              {"_tiles<", "tile"},
+                                              {" for_tiles<", "tile"},
+                                              {" for_exact_tiles<", "tile"},
+                                              {"run_task<", "warp"},
                                               {"Overflow<", "workspace"}});
   std::string text;
   for (const auto& [use, header] : needs) {

@@ -1,15 +1,16 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
-#include "compiler/ir/stmt.hpp"
+#include "compiler/lower/lower.hpp"
 
 namespace tulle::emit {
 
 /// Definitions of the functions, for the namespace `tulle::kernel`. `linkage` goes before each.
-std::string print_functions(std::span<const ir::Function> functions, std::string_view linkage);
+std::string print_functions(const lower::Lowered& lowered, std::string_view linkage);
+/// Those of a plan for a GPU, by number.
+std::vector<std::string> kernel_names(const lower::Lowered& lowered);
 
 /// The `#include` lines for the templates that `definitions` use.
 std::string print_includes(std::string_view definitions);

@@ -6,8 +6,8 @@
 
 namespace tulle::emit {
 
-std::string jit_source(const std::vector<ir::Function>& functions) {
-  const std::string definitions = print_functions(functions, "extern \"C\" ");
+std::string jit_source(const lower::Lowered& lowered) {
+  const std::string definitions = print_functions(lowered, "extern \"C\" ");
   return fmt::format("{}\nnamespace tulle::kernel {{\n\n{}}}  // namespace tulle::kernel\n",
                      print_includes(definitions), definitions);
 }

@@ -1,13 +1,12 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "compiler/ir/stmt.hpp"
+#include "compiler/lower/lower.hpp"
 
 namespace tulle::emit {
 
 /// What the JIT compiles: the functions alone, with C linkage.
-std::string jit_source(const std::vector<ir::Function>& functions);
+std::string jit_source(const lower::Lowered& lowered);
 
 }  // namespace tulle::emit

@@ -81,6 +81,12 @@ Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false) {
       {.kind = Kind::apply, .type = if_false->type, .op = Op::select, .operands = {condition, if_true, if_false}});
 }
 
+Expr combiner(Op op) {
+  if (op == Op::add || op == Op::multiply) return builtin(op == Op::add ? "Add{}" : "Multiply{}", i64);
+  if (op == Op::min || op == Op::max) return builtin(op == Op::min ? "Min{}" : "Max{}", i64);
+  return builtin(op == Op::logical_and ? "And{}" : "Or{}", i64);
+}
+
 Expr apply(Op op, Exprs operands) {
   if (op == Op::select) return select(operands[0], operands[1], operands[2]);
   if (op == Op::logical_and || op == Op::logical_or) return logical(op, operands[0], operands[1]);

@@ -68,6 +68,8 @@ Expr call(std::string function, Type type, Exprs arguments);
 Expr method(const Expr& object, std::string name, Type type, Exprs arguments = {});
 Expr cast(const Expr& value, Type type);
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
+/// The templates' object for the step of a reduction.
+Expr combiner(Op op);
 /// An operator of the notation, on values.
 Expr apply(Op op, Exprs operands);
 

@@ -5,13 +5,6 @@
 namespace tulle::ir {
 namespace {
 
-bool declares(const Block& body, const Expr& variable) {
-  bool found = false;
-  for_each_stmt(body,
-                [&](const Stmt& stmt) { found |= stmt.kind == Stmt::Kind::declare && same(stmt.target, variable); });
-  return found;
-}
-
 /// Null unless there is exactly one.
 Expr sole_total(const Block& body) {
   Exprs totals;

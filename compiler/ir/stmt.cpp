@@ -30,6 +30,13 @@ bool any_expression(std::span<const Stmt> block, const std::function<bool(const 
   });
 }
 
+bool declares(std::span<const Stmt> block, const Expr& variable) {
+  bool found = false;
+  for_each_stmt(block,
+                [&](const Stmt& stmt) { found |= stmt.kind == Stmt::Kind::declare && same(stmt.target, variable); });
+  return found;
+}
+
 bool mentions(std::span<const Stmt> block, const Expr& variable) {
   return any_expression(block, [&](const Expr& part) { return part.node() == variable.node(); });
 }

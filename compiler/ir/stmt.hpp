@@ -28,6 +28,7 @@ struct Schedule {
   int unroll = 1;
   int interleave = 1;
   int jam = 1;  ///< Aligned groups of this many trips have equal ranges in their first inner loop; see jam.hpp.
+  bool is_spread = false;  ///< Over the lanes of a warp; see warps.hpp.
   bool is_short = false;
   bool may_look_back = false;     ///< The body can be evaluated for any counter from 0 on.
   bool shares_lane_sums = false;  ///< Between a few trips; see lane_sums.hpp.
@@ -60,12 +61,23 @@ struct Stmt {
   Block body;
 };
 
-/// Has the signature of `kernel::Function`.
+/// How a GPU runs a function.
+struct WarpUse {
+  int lanes = 1;
+  bool tasks_share_cells = false;
+  int levels = 0;  ///< Of an assembled result.
+  int arguments = 0;
+  bool cuts_fibers = false;
+  std::optional<Op> joins_parts;  ///< Set if what is stored is then only a part of the cell's value.
+};
+
+/// Has the signature of `kernel::Function`, or with `warp` that of `kernel::run_task`.
 struct Function {
   std::string name;
   std::string comment;
   bool owns_result = true;  ///< No operand is read through the same memory.
   Block body;
+  std::optional<WarpUse> warp;
 };
 
 /// Visits each statement before those inside it.
@@ -73,6 +85,7 @@ void for_each_stmt(std::span<const Stmt> block, const std::function<void(const S
 
 /// Whether any part of any expression in the block, or in those inside it, is such.
 bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds);
+bool declares(std::span<const Stmt> block, const Expr& variable);
 bool mentions(std::span<const Stmt> block, const Expr& variable);
 void replace(Block& block, const Expr& original, const Expr& value);
 

@@ -5,18 +5,15 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/warps.hpp"
+
 namespace tulle::ir {
 namespace {
 
-std::string_view combiner_name(Op op) {
-  if (op == Op::add) return "Add";
-  if (op == Op::multiply) return "Multiply";
-  return op == Op::min ? "Min" : "Max";
-}
-
 class TiledLoop {
  public:
-  explicit TiledLoop(Stmt loop) : loop_(std::move(loop)), tiling_(*loop_.schedule.tiling), type_(tiling_.type) {}
+  TiledLoop(Stmt loop, const std::optional<WarpUse>& warp)
+      : loop_(std::move(loop)), warp_(warp), tiling_(*loop_.schedule.tiling), type_(tiling_.type) {}
 
   Stmt rewritten() && {
     bool uses_tiles = false;
@@ -28,16 +25,24 @@ class TiledLoop {
       for_each_stmt(loop_.body, [&](const Stmt& stmt) { classify(stmt); });
     }
     widen(loop_.body);
-    const int extent = tiling_.extent;
-    const std::string name = fmt::format("for_{}tiles<{}, {}, {}>", extent > 0 ? "exact_" : "", to_string(type_),
-                                         tiling_.width, extent > 0 ? extent : tiling_.tail);
     return {.kind = Stmt::Kind::callback,
-            .value = call(name, type_, extent > 0 ? Exprs{} : Exprs{loop_.value, loop_.end}),
+            .value = header(),
             .parameters = {loop_.target, lanes_},
             .body = std::move(loop_.body)};
   }
 
  private:
+  Expr header() const {
+    const Exprs range = {loop_.value, loop_.end};
+    if (warp_) {
+      return method(warp(), fmt::format("for_tiles<{}, {}>", to_string(type_), same(loop_.value, 0)), type_, range);
+    }
+    const int extent = tiling_.extent;
+    const std::string name = fmt::format("for_{}tiles<{}, {}, {}>", extent > 0 ? "exact_" : "", to_string(type_),
+                                         tiling_.width, extent > 0 ? extent : tiling_.tail);
+    return call(name, type_, extent > 0 ? Exprs{} : range);
+  }
+
   /// The body is left to describe the first entry of the tile's first group.
   void count_entries_of_groups() {
     const Expr entry = variable("entry", i64);
@@ -100,19 +105,21 @@ class TiledLoop {
         else stmt.value = varies(stmt.value) ? value : splat(value);
       } else if (is_local(stmt.target)) {
         stmt.value = value;
+      } else if (varies(stmt.target) && warp_) {
+        stmt = {.value = write_through(lanes_, address_of(stmt.target), value, stmt.op, *warp_)};
       } else if (varies(stmt.target)) {
         const Expr stored = stmt.op ? apply(*stmt.op, {with_tile_loads(stmt.target), value}) : value;
         stmt = {.value = method(lanes_, "store", type_, {address_of(stmt.target), stored})};
       } else {
         // Every lane updates the same variable or cell: the loop is a reduction.
         const Expr identity = constant(notation::identity(*stmt.op, type_));
-        stmt.value = method(lanes_, "reduce", type_,
-                            {value, builtin(fmt::format("{}{{}}", combiner_name(*stmt.op)), type_), identity});
+        stmt.value = method(lanes_, "reduce", type_, {value, combiner(*stmt.op), identity});
       }
     }
   }
 
   Stmt loop_;
+  std::optional<WarpUse> warp_;
   Tiling tiling_;
   Type type_;
   Expr lanes_ = variable("lanes", type_);
@@ -124,10 +131,10 @@ class TiledLoop {
 
 }  // namespace
 
-Block vectorise(Block block) {
+Block vectorise(Block block, const std::optional<WarpUse>& warp) {
   for (Stmt& stmt : block) {
-    if (stmt.schedule.tiling) stmt = TiledLoop(std::move(stmt)).rewritten();
-    else stmt.body = vectorise(std::move(stmt.body));
+    if (stmt.schedule.tiling) stmt = TiledLoop(std::move(stmt), warp).rewritten();
+    else stmt.body = vectorise(std::move(stmt.body), warp);
   }
   return block;
 }

@@ -1,20 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
+#include <tulle/device.hpp>
 #include <tulle/kernel.hpp>
 
 namespace tulle::jit {
-
-/// Machine code in this process. It is unloaded with its last owner.
-class Module {
- public:
-  virtual ~Module() = default;
-  /// The address of an `extern "C"` function of the source.
-  virtual void* function(std::string_view name) const = 0;
-};
 
 struct Loaded {
   std::shared_ptr<const Module> module;
@@ -24,5 +17,18 @@ struct Loaded {
 /// Finds `source` in memory or in the disk cache, or compiles it for this CPU. It may include <tulle/kernel/*.hpp> and
 /// nothing else. Safe from many threads. Throws if it would have to compile and `may_compile` is false.
 Loaded load(const std::string& source, bool may_compile = true);
+
+/// The same for CUDA source and a device, through NVRTC.
+Loaded load(const std::string& source, const std::shared_ptr<Device>& device, bool may_compile = true);
+
+struct Toolchain {
+  std::string digest;           ///< Of everything but the source that shapes the machine code.
+  const void* place = nullptr;  ///< Where modules are loaded, if not in this process.
+  std::function<std::string()> compile;
+  std::function<std::unique_ptr<Module>(const std::string&)> link;
+};
+
+/// The caches behind both.
+Loaded load_cached(const std::string& source, const Toolchain& toolchain, bool may_compile);
 
 }  // namespace tulle::jit

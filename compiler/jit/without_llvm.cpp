@@ -1,4 +1,4 @@
-// Stands in for jit.cpp in a build with TULLE_WITH_LLVM=OFF.
+// Stands in for the files that need LLVM, in a build with TULLE_WITH_LLVM=OFF.
 #include "compiler/jit/jit.hpp"
 #include "runtime/support/fail.hpp"
 

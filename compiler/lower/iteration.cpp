@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "compiler/ir/warps.hpp"
 #include "compiler/lower/values.hpp"
 #include "compiler/lower/walker.hpp"
 
@@ -38,7 +39,7 @@ class LoopEmitter {
     const Expr is_full =
         code_.let(name_of(variable_) + "_is_full", presence(*term.support, undriven, output_.arguments));
     const bool is_plain = is_full.is_false() && std::ranges::all_of(drivers_, &Walker::is_unique);
-    if (is_plain && drivers_.size() == 1) walk(drivers_[0], drivers_[0].within(chunk_), scope_, schedule());
+    if (is_plain && drivers_.size() == 1) walk(drivers_[0], own_positions(drivers_[0]), scope_, schedule());
     else if (is_plain && drivers_.size() == 2 && is_innermost) merge_pair(undriven);
     else merge(is_full);
   }
@@ -59,10 +60,19 @@ class LoopEmitter {
   Expr block_start() const { return scope_.block_start(variable_); }
   Expr extent() const { return output_.arguments.extent(variable_.index); }
 
+  Range own_positions(const Walker& driver) const {
+    Range all = driver.within(chunk_);
+    if (!loop_.has_cut_fibers) return all;
+    const ir::Exprs fiber = {scope_.coordinate(driver.access()->variables[0]), all.begin, all.end};
+    return {code_.let(driver.name("first"), ir::method(ir::warp(), "cut_begin", i64, fiber)),
+            code_.let(driver.name("last"), ir::method(ir::warp(), "cut_end", i64, fiber))};
+  }
+
   ir::Schedule schedule() const {
     return {.unroll = loop_.unroll,
             .interleave = loop_.interleave,
             .jam = loop_.jam,
+            .is_spread = loop_.is_spread,
             .is_short = loop_.is_short,
             .may_look_back = drivers_.empty() || drivers_[0].level().has_no_gaps(),
             .shares_lane_sums = loop_.shares_lane_sums};

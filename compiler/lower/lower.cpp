@@ -12,6 +12,7 @@
 #include "compiler/ir/names.hpp"
 #include "compiler/ir/simplify.hpp"
 #include "compiler/ir/vectorise.hpp"
+#include "compiler/ir/warps.hpp"
 #include "compiler/lower/nest.hpp"
 #include "compiler/plan/assembly.hpp"
 #include "compiler/plan/cost.hpp"
@@ -43,7 +44,7 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
   const Layout& result = nest.result->operand->layout;
   if (operand.name != nest.result->operand->name + ".old" || nest.background || nest.panel ||
       (nest.parallel && nest.parallel->reduces) || operand.layout.strided_values ||
-      operand.layout.type != result.type) {
+      operand.layout.type != result.type || (nest.warps && (nest.warps->cuts_fibers || divides_integers(nest.body)))) {
     return false;
   }
   return std::ranges::all_of(plan::accesses_of(nest.body), [&](const plan::AccessPtr& access) {
@@ -53,8 +54,9 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
   });
 }
 
-ir::Block optimised(ir::Block body) {
+ir::Block optimised(ir::Block body, const std::optional<ir::WarpUse>& warp) {
   body = ir::without_dead_code(ir::flatten(ir::without_dead_code(std::move(body))));
+  if (warp) return ir::share_among_lanes(ir::vectorise(std::move(body), warp), *warp);
   return ir::interleave(ir::defer_lane_sums(ir::vectorise(ir::jam(std::move(body)))));
 }
 
@@ -62,6 +64,7 @@ class PlanLowerer {
  public:
   Lowered run(const plan::Plan& plan) && {
     Executable& executable = lowered_.executable;
+    lowered_.is_for_gpu = plan.is_for_gpu;
     for (const plan::Port& port : plan.inputs) {
       executable.inputs.push_back({port.tensor, add_slot(*port.operand), port.format});
     }
@@ -117,26 +120,52 @@ class PlanLowerer {
     }
     step.work_per_entry = (planned.cost - plan::cost_of_a_step) / entries;
 
+    add_functions(planned, step);
+    return step;
+  }
+
+  void add_functions(const plan::Step& planned, Step& step) {
+    const plan::Nest& nest = *planned.nest;
     Arguments arguments(slots_, *planned.result);
     plan::for_each_loop(nest, [&](const plan::Loop& loop) {
-      if (loop.variable.is_whole() && loop.tile && loop.tile->extent > 0) {
+      if (loop.variable.is_whole() && loop.tile && loop.tile->extent > 0)
         arguments.fix(loop.variable.index, loop.tile->extent);
-      }
     });
-    const std::string& name = planned.result->name;
-    if (step.kind == Step::Kind::assembled) {
-      add_function(&Step::count, "count_" + name, "Counts the entries of " + name + ".",
-                   lower_nest(nest, Pass::count, arguments));
-    }
-    add_function(&Step::compute, "compute_" + name, plan::statement_of(nest),
-                 lower_nest(nest, Pass::compute, arguments));
-    lowered_.functions.back().owns_result = step.overwritable.empty();
-    if (step.split && step.split->reduces) {
-      add_function(&Step::combine, "combine_" + name, "Folds one chunk's partial result into " + name + ".",
-                   lower_combination(nest));
-    }
+    const bool is_assembled = step.kind == Step::Kind::assembled;
+    const bool shares_cells = step.split && step.split->reduces;
+    const ir::Block counting = is_assembled ? lower_nest(nest, Pass::count, arguments) : ir::Block();
+    const ir::Block computing = lower_nest(nest, Pass::compute, arguments);
     step.arguments = arguments.sources();
-    return step;
+    const std::optional<ir::WarpUse> warp = nest.warps ? std::optional(lower_warps(nest, step)) : std::nullopt;
+    const std::string& name = planned.result->name;
+    const auto add = [&](kernel::Function Step::* job, const std::string& verb, std::string comment,
+                         const ir::Block& body) {
+      const bool owns_result = job != &Step::compute || step.overwritable.empty();
+      lowered_.functions.push_back(
+          {names_.claim(verb + "_" + name), std::move(comment), owns_result, optimised(body, warp), warp});
+      if (!warp) lowered_.links.push_back({lowered_.executable.steps.size(), job, lowered_.functions.back().name});
+    };
+    if (is_assembled) add(&Step::count, "count", "Counts the entries of " + name + ".", counting);
+    add(&Step::compute, "compute", plan::statement_of(nest), computing);
+    if (shares_cells && !warp) {
+      add(&Step::combine, "combine", "Folds one chunk's partial result into " + name + ".", lower_combination(nest));
+    }
+  }
+
+  /// Comes just before the step's functions are added.
+  ir::WarpUse lower_warps(const plan::Nest& nest, Step& step) const {
+    const auto& [lanes, work_per_task, cuts_fibers, joins_parts] = *nest.warps;
+    const bool is_assembled = step.kind == Step::Kind::assembled;
+    const int first = static_cast<int>(lowered_.functions.size()) + 1;
+    step.warps = {first,       first + (is_assembled ? 1 : 0), lanes, work_per_task, nest.write == Write::workspace,
+                  cuts_fibers, joins_parts && !step.background};
+    if (joins_parts) step.background = nest.body->fill;
+    return {.lanes = lanes,
+            .tasks_share_cells = step.split && step.split->reduces,
+            .levels = is_assembled ? nest.result->level_count() : 0,
+            .arguments = static_cast<int>(step.arguments.size()),
+            .cuts_fibers = cuts_fibers,
+            .joins_parts = joins_parts ? std::optional(nest.reducer()) : std::nullopt};
   }
 
   Executable::Split lower_split(const plan::Parallel& parallel) const {
@@ -146,12 +175,6 @@ class PlanLowerer {
             parallel.guide ? slot_of(parallel.guide->operand) : -1,
             parallel.guide_level,
             parallel.by_position};
-  }
-
-  void add_function(kernel::Function Step::* job, const std::string& hint, std::string comment, ir::Block body) {
-    const std::string name = names_.claim(hint);
-    lowered_.functions.push_back({name, std::move(comment), true, optimised(std::move(body))});
-    lowered_.links.push_back({lowered_.executable.steps.size(), job, name});
   }
 
   Lowered lowered_;

@@ -19,7 +19,8 @@ struct Link {
 struct Lowered {
   Executable executable;
   std::vector<ir::Function> functions;
-  std::vector<Link> links;
+  std::vector<Link> links;  ///< None for a GPU, whose steps know their kernels by number.
+  bool is_for_gpu = false;
 };
 
 Lowered lower_plan(const plan::Plan& plan);

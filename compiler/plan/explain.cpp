@@ -36,6 +36,8 @@ std::string describe_visits(const Loop& loop) {
   if (loop.interleave > 1) clauses.push_back(fmt::format("with {} running totals", loop.interleave));
   if (loop.jam > 1) clauses.push_back(fmt::format("{} at a time", loop.jam));
   for (const Prefetch& row : loop.prefetched) clauses.push_back("prefetching " + row.array->key);
+  if (loop.is_spread) clauses.emplace_back("spread over the lanes");
+  if (loop.has_cut_fibers) clauses.emplace_back("cut where long");
   if (loop.digest) clauses.push_back(fmt::format("with the bit masks of {}", loop.digest->name));
   return fmt::format("{}", fmt::join(clauses, ", "));
 }
@@ -68,25 +70,29 @@ std::string describe_writing(const Nest& nest) {
   return "collected in any order";
 }
 
-std::string describe_parallel(const std::optional<Parallel>& parallel) {
+std::string describe_parallel(const Nest& nest) {
+  const std::optional<Parallel>& parallel = nest.parallel;
   if (!parallel) return "none";
+  const char* const sharing = nest.warps ? ", with atomic updates" : ", with partial results combined in order";
   return fmt::format("{}{}{}", parallel->variable.name(),
                      parallel->guide ? ", balanced by the entries of " + parallel->guide->key : "",
-                     parallel->reduces ? ", with partial results combined in order" : "");
+                     parallel->reduces ? sharing : "");
 }
 
-std::string describe(const Step& step, bool is_output) {
+std::string describe(const Step& step, bool is_output, bool is_for_gpu) {
   if (step.digest) {
     return fmt::format("digest level {} of {} into bit masks\n", step.digest->level, step.digest->source->name);
   }
   const std::string result =
       fmt::format("  {}: {} is {}\n", is_output ? "result" : "temporary", step.result->name, describe(*step.result));
   if (step.repack) {
-    return fmt::format("convert {} to {}, by counting\n{}", step.repack->source->name, step.result->name, result);
+    return fmt::format("convert {} to {}, by counting{}\n{}", step.repack->source->name, step.result->name,
+                       is_for_gpu ? " on the host" : "", result);
   }
   const Nest& nest = *step.nest;
   std::string text = fmt::format("{}{}\n{}", step.schedule ? "" : "convert ", statement_of(nest), result);
-  text += fmt::format("  write: {}\n  parallel: {}\n", describe_writing(nest), describe_parallel(nest.parallel));
+  text += fmt::format("  write: {}\n  parallel: {}\n", describe_writing(nest), describe_parallel(nest));
+  if (nest.warps) text += fmt::format("  lanes: {} to a task\n", nest.warps->lanes);
   if (nest.panel) {
     text += fmt::format("  panels: {} trips of {} at a time\n", nest.panel->trips,
                         nest.loops.back().reductions[0].loops[0].variable.name());
@@ -111,7 +117,7 @@ std::string explain(const notation::Program& program, const Plan& plan) {
   for (const std::string& name : plan.fused) text += fmt::format("fused: {} is computed where it is used\n", name);
   for (int number = 0; const Step& step : plan.steps) {
     const bool is_output = std::ranges::count(plan.outputs, step.result, &Port::operand) != 0;
-    text += fmt::format("\nstep {}: {}", ++number, describe(step, is_output));
+    text += fmt::format("\nstep {}: {}", ++number, describe(step, is_output, plan.is_for_gpu));
   }
   return text;
 }

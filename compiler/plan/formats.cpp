@@ -199,7 +199,7 @@ Layout owned_layout(const Format& format, Type type) {
 OperandPtr make_temporary(std::string name, const Indices& indices, const Format& format, Type type, double entries,
                           const Profile& profile) {
   std::vector<int> extents;
-  bool is_narrow = profile.is_measured || profile.has_narrow_extents;
+  bool is_narrow = (profile.is_measured || profile.has_narrow_extents) && format.coordinate_width() != 64;
   for (const Index& index : indices) {
     extents.push_back(index.extent);
     is_narrow &= profile.size({index}) <= most_narrow_coordinates;

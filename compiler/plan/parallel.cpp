@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/plan/warps.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::plan {
@@ -9,6 +10,7 @@ namespace {
 
 /// A loop with fewer trips cannot be balanced, so a longer one further in is cut instead.
 constexpr double enough_trips = 64;
+constexpr double enough_trips_for_a_gpu = 1024;
 
 std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   std::vector<const Loop*> loops;
@@ -27,11 +29,7 @@ std::vector<const Loop*> cuttable_loops(const Nest& nest) {
     loops.resize(follows_first_level ? 1 : 0);
     return loops;
   }
-  // If the body is itself a reduction, each chunk can do part of it.
-  const Term& body = *nest.body;
-  const bool combines = body.kind == Term::Kind::reduce && !body.folds_skipped() && nest.reducer() == body.op &&
-                        nest.background.value_or(body.fill).same_as(body.fill);
-  if (nest.write == Write::collected || !combines) return loops;
+  if (!can_compute_in_parts(nest)) return loops;
   const auto add_own = [&](const std::vector<Reduction>& reductions) {
     if (!reductions.empty() && reductions.back().term == nest.body) add(reductions.back().loops);
   };
@@ -64,12 +62,21 @@ Parallel cut(const Nest& nest, const Loop& loop) {
 
 }  // namespace
 
+bool can_compute_in_parts(const Nest& nest) {
+  const Term& body = *nest.body;
+  return nest.write != Write::collected && body.kind == Term::Kind::reduce && !body.folds_skipped() &&
+         nest.reducer() == body.op && nest.background.value_or(body.fill).same_as(body.fill);
+}
+
 std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<std::string>& wanted,
                                         const Profile& profile) {
-  const std::vector<const Loop*> loops = cuttable_loops(nest);
+  std::vector<const Loop*> loops = cuttable_loops(nest);
+  if (profile.is_for_gpu && !has_atomics(nest))
+    std::erase_if(loops, [&](const Loop* loop) { return cut(nest, *loop).reduces; });
   if (wanted ? wanted->empty() : loops.empty()) return std::nullopt;
   if (!wanted) {
-    const auto merit = [&](const Loop* loop) { return std::min(trips(*loop, profile), enough_trips); };
+    const double enough = profile.is_for_gpu ? enough_trips_for_a_gpu : enough_trips;
+    const auto merit = [&](const Loop* loop) { return std::min(trips(*loop, profile), enough); };
     return cut(nest, *std::ranges::max(loops, {}, merit));
   }
   std::string possible;

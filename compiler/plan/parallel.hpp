@@ -13,4 +13,7 @@ namespace tulle::plan {
 std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<std::string>& wanted,
                                         const Profile& profile);
 
+/// Whether the body is itself a reduction, of which each chunk can do a part.
+bool can_compute_in_parts(const Nest& nest);
+
 }  // namespace tulle::plan

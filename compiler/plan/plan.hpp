@@ -65,8 +65,10 @@ struct Loop {
   bool may_be_full = true;   ///< It may have to visit coordinates that no driver has.
   bool fills_block = false;  ///< The code is only for extents that the block divides.
   int unroll = 1;
-  int interleave = 1;  ///< The running totals of a sum.
-  int jam = 1;         ///< The trips that run the loop of their first reduction together.
+  int interleave = 1;      ///< The running totals of a sum.
+  int jam = 1;             ///< The trips that run the loop of their first reduction together.
+  bool is_spread = false;  ///< Over the lanes of a GPU task.
+  bool has_cut_fibers = false;
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
   std::vector<Prefetch> prefetched;
@@ -95,6 +97,14 @@ struct Panel {
   std::vector<AccessPtr> copied;
 };
 
+/// How a GPU runs a nest: each task, a range of the parallel loop, goes to some lanes of a warp.
+struct Warps {
+  int lanes = 1;
+  double work_per_task = 1;
+  bool cuts_fibers = false;  ///< A task may have just a part of a long fiber of the guide.
+  bool joins_parts = false;  ///< The cells under such a fiber then accumulate, where they are otherwise just stored.
+};
+
 struct Nest {
   AccessPtr result;
   TermPtr body;
@@ -107,6 +117,7 @@ struct Nest {
   std::optional<Scalar> background;  ///< Unless set, the loops write every value.
   std::optional<Parallel> parallel;
   std::optional<Panel> panel;
+  std::optional<Warps> warps;
   bool counts_an_upper_bound = false;
   bool paints_rows = false;  ///< The first loop sets the background of each row as it gets there.
 
@@ -151,6 +162,7 @@ struct Plan {
   std::map<int, Type> typed_intermediates;  ///< By tensor: those of which the caller gave only the type.
   std::vector<Step> steps;
   std::vector<std::string> fused;
+  bool is_for_gpu = false;
 
   double cost() const;
 };

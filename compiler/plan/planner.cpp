@@ -62,6 +62,7 @@ class Planner {
     std::span<const Statement> rest = program_.statements;
     for (const Statement& statement : program_.statements) add_statement(statement, rest = rest.subspan(1));
     plan_.steps = scheduler_.steps_for(plan_.outputs);
+    plan_.is_for_gpu = profile_.is_for_gpu;
     check_choices_were_used();
     return std::move(plan_);
   }

@@ -19,7 +19,7 @@ constexpr std::int64_t window = 128;
 
 bool is_scattered(const Buffer& coordinates) {
   const std::int64_t spacing = coordinates.size() / samples;
-  if (spacing <= window) return false;
+  if (spacing <= window || coordinates.is_on_device()) return false;
   std::int64_t near = 0;
   for (std::int64_t end = spacing; end <= samples * spacing; end += spacing) {
     tulle::Tile<std::int64_t> scratch;
@@ -83,7 +83,8 @@ class Prefetcher {
 
 std::vector<std::vector<int>> find_scattered_levels(std::span<const Storage* const> tensors) {
   const auto is_large_array = [](const Storage* tensor) {
-    return tensor != nullptr && tensor->shape.size() > 1 && tensor->format.is_dense() &&
+    return tensor != nullptr && tensor->shape.size() > 1 && !tensor->values.is_on_device() &&
+           tensor->format.is_dense() &&
            static_cast<double>(tensor->values.size() * size_of(tensor->type)) >= min_array_bytes;
   };
   if (std::ranges::none_of(tensors, is_large_array)) return {};

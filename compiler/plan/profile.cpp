@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include <tulle/kernel/launch.hpp>
+
 namespace tulle::plan {
 namespace {
 
@@ -34,6 +36,11 @@ double density_of(const Support& support, const Profile& profile) {
 }
 
 }  // namespace
+
+void Profile::suit_gpu() {
+  is_for_gpu = true;
+  vector_bytes = warp_size * kernel::widest_load;
+}
 
 double Profile::size(const Variable& variable) const {
   const double extent = std::max(extents[variable.index.extent], 1.0);

@@ -25,6 +25,7 @@ struct Profile {
   std::vector<std::vector<double>> counts;  ///< By tensor: the positions of each level, or nothing if unknown.
   /// False if the sizes are only typical; the plan must then also suit huge, nearly empty tensors.
   bool is_measured = false;
+  bool is_for_gpu = false;  ///< A vector is then what a whole warp loads at once.
   int vector_bytes = 32;
   int vector_registers = 16;
   /// By index, the block sizes that divide its extent; empty unless measured.
@@ -42,6 +43,8 @@ struct Profile {
   int exact_extent(const Index& index) const;
   bool divides(const Variable& blocked) const;
 
+  void suit_gpu();
+
   double size(const Variable& variable) const;
   double cells(const Indices& indices) const;
   /// The chance that a coordinate is stored at `level`, under a parent that is.
@@ -51,6 +54,8 @@ struct Profile {
   /// The positions of each level of a tensor with this many entries.
   std::vector<double> level_counts(const Format& format, const Indices& indices, double entries) const;
 };
+
+inline constexpr int warp_size = 32;
 
 inline constexpr double typical_extent = 4096;
 inline constexpr double typical_dense_extent = 64;

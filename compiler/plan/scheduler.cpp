@@ -18,6 +18,7 @@
 #include "compiler/plan/tiling.hpp"
 #include "compiler/plan/unrolling.hpp"
 #include "compiler/plan/walk.hpp"
+#include "compiler/plan/warps.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::plan {
@@ -169,12 +170,9 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   schedule.write = nest.write;
   schedule.tiles = choose_tiles(nest, schedule.tiles, profile_);
   nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
-  nest.panel = choose_panel(nest, profile_);
   choose_unrolling(nest, profile_);
-  choose_prefetching(nest, profile_);
-  nest.counts_an_upper_bound = can_count_by_bound(nest);
-  nest.paints_rows = can_paint_rows(nest, profile_);
-  for (Loop* loop : digested_loops(nest, profile_)) loop->digest = digest(*loop->sole_driver());
+  if (profile_.is_for_gpu) map_to_warps(nest, profile_);
+  else suit_caches(nest);
   schedule.parallel = nest.parallel ? nest.parallel->variable.name() : "";
 
   Candidate candidate{
@@ -196,6 +194,14 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
     }
   }
   return candidate;
+}
+
+void Scheduler::suit_caches(Nest& nest) {
+  nest.panel = choose_panel(nest, profile_);
+  choose_prefetching(nest, profile_);
+  nest.counts_an_upper_bound = can_count_by_bound(nest);
+  nest.paints_rows = can_paint_rows(nest, profile_);
+  for (Loop* loop : digested_loops(nest, profile_)) loop->digest = digest(*loop->sole_driver());
 }
 
 /// A copy of a sparse tensor into another format needs no loops of its own.

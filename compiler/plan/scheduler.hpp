@@ -43,6 +43,7 @@ class Scheduler {
   Candidate best_conversions(const Assignment& assignment, const Arrangement& arrangement, const Schedule& schedule);
   Candidate build(const Assignment& assignment, Arrangement arrangement, const std::vector<Conversion>& conversions,
                   Schedule schedule);
+  void suit_caches(Nest& nest);
   std::optional<Candidate> plain_repack(const Assignment& assignment) const;
 
   TermPtr materialise(const std::string& owner, const TermPtr& reduction, bool support_matters);

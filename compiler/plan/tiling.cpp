@@ -87,8 +87,9 @@ class Tiler {
     const auto decides_entries = [&](const AccessPtr& access) {
       return contains(access->pattern_indices, variable.index);
     };
-    const bool is_dense = variable.is_whole() ? std::ranges::none_of(accesses_of(body), decides_entries)
-                                              : variable.part == Variable::Part::mod && !has_inner_loops;
+    const bool is_dense = variable.is_whole()
+                              ? std::ranges::none_of(accesses_of(body), decides_entries)
+                              : variable.part == Variable::Part::mod && !has_inner_loops && !profile_.is_for_gpu;
     if ((type != f32 && type != f64) || !is_dense || !std::ranges::all_of(loop.visits, is_arithmetic) ||
         !computes_in_lanes(body, variable, type, nullptr)) {
       return false;
@@ -100,8 +101,8 @@ class Tiler {
   /// The N of N:M, if the two loops walk such groups and a tile can take the entries of several; otherwise 0.
   int entries_of_group(const Loop& groups, const Loop& entries, const Term& owner) const {
     const Visit* driver = entries.sole_driver();
-    if (driver == nullptr || groups.variable.index != entries.variable.index || !profile_.divides(entries.variable) ||
-        (owner.type != f32 && owner.type != f64) || owner.folds_skipped()) {
+    if (driver == nullptr || profile_.is_for_gpu || groups.variable.index != entries.variable.index ||
+        !profile_.divides(entries.variable) || (owner.type != f32 && owner.type != f64) || owner.folds_skipped()) {
       return 0;
     }
     const Access& access = *driver->access;
@@ -124,6 +125,7 @@ class Tiler {
   }
 
   int most_vectors(bool has_inner_loops, bool reduces, std::int64_t held_tiles) const {
+    if (profile_.is_for_gpu) return 1;
     if (!has_inner_loops) return reduces ? max_vectors : streaming_vectors;
     return static_cast<int>(
         std::clamp<std::int64_t>((profile_.vector_registers - spare_registers) / held_tiles, 1, max_vectors));

@@ -56,7 +56,7 @@ class Unroller {
       return copies * (loop.tile ? vectors : trips);
     }
     if (loop.tile) return loop.tile->extent > 0 ? copies * (vectors + 1) : 0;
-    if (merges(loop)) return 0;
+    if (merges(loop) || profile_.is_for_gpu) return 0;
     if (vectors == 0) loop.jam = rows_stored_together(loop);
     loop.shares_lane_sums = starts_with_short_dot(loop) && trips_of(loop, profile_) >= min_trips_sharing_sums;
     if (copies > 0 && copies <= max_interleaved_copies) unroll_innermost(loop, owner, vectors);

@@ -53,7 +53,7 @@ HostArray::HostArray(nb::handle array, bool for_writing) {
   else if (!nb::try_cast(array, *kept, false)) throw NeedsCopy("it is not an array of numbers that Tulle can address");
   if (const int device = kept->device_type();
       device != nb::device::cpu::value && device != nb::device::cuda_host::value) {
-    fail("it is on {}, and this release has only a CPU back end",
+    fail("it is on {}, and from Python only the CPU is served",
          device == nb::device::cuda::value ? "a CUDA device" : fmt::format("a device of DLPack type {}", device));
   }
   const Type type = type_from(kept->dtype());

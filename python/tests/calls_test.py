@@ -205,7 +205,7 @@ class OnCuda:
         ({"x": x, "z": x}, "the program has no tensor z"),
         ({"x": "text"}, "tensor x: it is not an array of numbers"),
         ({"x": None}, "tensor x: it is not an array of numbers"),
-        ({"x": OnCuda()}, "tensor x: it is on a CUDA device, and this release has only a CPU back end"),
+        ({"x": OnCuda()}, "tensor x: it is on a CUDA device, and from Python only the CPU is served"),
         ({"x": torch.empty(3, device="meta")}, "tensor x: it is on the device meta"),
         ({"x": torch.zeros(3, dtype=torch.float8_e5m2)}, "tensor x: Tulle has no type for its elements"),
         ({"x": x, "y": np.frombuffer(x.tobytes())}, "the result y views read-only memory"),

@@ -13,13 +13,35 @@ namespace {
 /// A result keeps the room that its upper bound asked for, untouched, unless it uses less than this share of it.
 constexpr std::int64_t max_spare_factor = 4;
 
-/// Counting takes as long as the result is large, so a result known to be too large is refused first.
-void check_that_every_cell_fits(Storage outline) {
-  outline.format = dense.for_order(outline.format.order());
-  Buffer::allocate(outline.type, value_count(outline));
+}  // namespace
+
+Storage outline_to_assemble(const Frame& frame, const Executable::Step& step) {
+  Storage outline = frame.outline(step.result);
+  // Counting takes as long as the result is large, so a result known to be too large is refused first.
+  if (step.stores_every_cell) {
+    Storage cells = outline;
+    cells.format = dense.for_order(cells.format.order());
+    Buffer::allocate(cells.type, value_count(cells));
+  }
+  return outline;
 }
 
-}  // namespace
+std::vector<std::int64_t> allocate_levels(Storage& result, std::span<const std::int64_t> totals,
+                                          const std::function<Buffer(Type, std::int64_t)>& allocate) {
+  const Type coordinate_type = result.format.coordinate_width() == 32 ? i32 : i64;
+  std::vector<std::int64_t> counts;
+  std::int64_t count = 1;
+  for (int level = 0; level < result.format.level_count(); ++level) {
+    const LevelTraits& kind = traits(result.format.level(level).kind);
+    auto& [positions, coordinates] = result.levels[level];
+    if (kind.full) count = checked_product(count, result.level_size(level));
+    if (kind.has_positions) positions = allocate(i64, std::exchange(count, totals[level]) + 1);
+    if (kind.has_coordinates) coordinates = allocate(coordinate_type, count);
+    counts.push_back(count);
+  }
+  result.values = allocate(result.type, count);
+  return counts;
+}
 
 void Assembly::build() {
   frame_.set(step_.result, allocate());
@@ -28,29 +50,20 @@ void Assembly::build() {
 }
 
 Storage Assembly::allocate() {
-  Storage result = frame_.outline(step_.result);
-  if (step_.stores_every_cell) check_that_every_cell_fits(result);
+  Storage result = outline_to_assemble(frame_, step_);
   const int levels = result.format.level_count();
   offsets_.assign(static_cast<std::size_t>(launcher_.chunk_count()) * levels, 0);
   launcher_.launch(step_.count, nullptr, offsets_);
-
-  const Type coordinate_type = result.format.coordinate_width() == 32 ? i32 : i64;
-  std::int64_t count = 1;
+  std::vector<std::int64_t> totals(levels);
+  for (std::size_t at = 0; at < offsets_.size(); ++at)
+    totals[at % levels] += std::exchange(offsets_[at], totals[at % levels]);
+  allocate_levels(result, totals, Buffer::allocate);
   for (int level = 0; level < levels; ++level) {
-    const LevelTraits& kind = traits(result.format.level(level).kind);
-    auto& [positions, coordinates] = result.levels[level];
-    if (kind.full) count = checked_product(count, result.level_size(level));
-    if (kind.has_positions) {
-      positions = Buffer::allocate(i64, count + 1);
-      const std::span ends = positions.as<std::int64_t>();
-      std::ranges::fill(step_.delimits_every_fiber ? ends.first(1) : ends, 0);
-      count = 0;
-      for (std::size_t at = level; at < offsets_.size(); at += levels) count += std::exchange(offsets_[at], count);
-      if (level == 0) ends[1] = count;  // Every chunk adds to the root's one fiber.
-    }
-    if (kind.has_coordinates) coordinates = Buffer::allocate(coordinate_type, count);
+    if (result.levels[level].positions.size() == 0) continue;
+    const std::span ends = result.levels[level].positions.as<std::int64_t>();
+    std::ranges::fill(step_.delimits_every_fiber ? ends.first(1) : ends, 0);
+    if (level == 0) ends[1] = totals[0];  // Every chunk adds to the root's one fiber.
   }
-  result.values = Buffer::allocate(result.type, count);
   return result;
 }
 

@@ -1,12 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "runtime/execute/launcher.hpp"
 #include "runtime/execute/staging.hpp"
 
 namespace tulle {
+
+Storage outline_to_assemble(const Frame& frame, const Executable::Step& step);
+/// Gives a result uninitialised buffers, from the entries of each level that has positions. Returns each level's count.
+std::vector<std::int64_t> allocate_levels(Storage& result, std::span<const std::int64_t> totals,
+                                          const std::function<Buffer(Type, std::int64_t)>& allocate);
 
 /// Builds a sparse result: each chunk counts its positions, and then fills them in from its own offset.
 /// Where the count is only an upper bound, a chunk learns its offset from those before it; see staging.hpp.

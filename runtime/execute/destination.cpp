@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 
+#include <tulle/device.hpp>
+
+#include "runtime/storage/bytes.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -10,37 +13,6 @@ namespace tulle {
 namespace {
 
 using Step = Executable::Step;
-
-struct Bytes {
-  std::intptr_t begin = 0;
-  std::intptr_t end = 0;
-
-  /// Grows to cover `count` steps of `stride` bytes.
-  void stretch(std::int64_t count, std::int64_t stride) { (stride < 0 ? begin : end) += (count - 1) * stride; }
-  bool overlaps(const Bytes& other) const { return begin < other.end && other.begin < end; }
-};
-
-Bytes first_element(const Buffer& buffer) {
-  const auto begin = reinterpret_cast<std::intptr_t>(buffer.data());
-  return {begin, begin + static_cast<std::intptr_t>(size_of(buffer.type()))};
-}
-
-Bytes bytes_of(const Buffer& buffer) {
-  if (buffer.size() == 0) return {};
-  Bytes bytes = first_element(buffer);
-  bytes.stretch(buffer.size(), buffer.stride() * static_cast<std::int64_t>(size_of(buffer.type())));
-  return bytes;
-}
-
-Bytes bytes_of_values(const Storage& storage) {
-  if (storage.value_strides.empty()) return bytes_of(storage.values);
-  if (value_count(storage) == 0) return {};
-  Bytes bytes = first_element(storage.values);
-  for (auto stride = storage.value_strides.begin(); const std::int64_t count : value_extents(storage)) {
-    bytes.stretch(count, *stride++ * static_cast<std::int64_t>(size_of(storage.type)));
-  }
-  return bytes;
-}
 
 bool index_buffers_overlap(const Storage& storage, const Bytes& bytes) {
   return std::ranges::any_of(storage.levels, [&](const LevelBuffers& level) {
@@ -84,8 +56,14 @@ const std::string& Destination::name() const { return frame_.executable.rules.te
 bool Destination::accepts_values_of(const Storage& result) const {
   if (!tensor_.has_storage()) return false;
   const Storage& own = tensor_.storage();
-  return own.type == result.type && own.format == port_.format && own.shape == result.shape &&
-         (own.format.is_dense() || same_pattern(own, result));
+  if (own.type != result.type || own.format != port_.format || own.shape != result.shape) return false;
+  if (own.values.is_on_device() != result.values.is_on_device() && result.values.address() != nullptr) return false;
+  if (own.format.is_dense()) return true;
+  if (!own.values.is_on_device()) return same_pattern(own, result);
+  const auto are_one = [](const LevelBuffers& a, const LevelBuffers& b) {
+    return a.positions.address() == b.positions.address() && a.coordinates.address() == b.coordinates.address();
+  };
+  return std::ranges::equal(own.levels, result.levels, are_one);
 }
 
 bool Destination::overlaps_live_operand(const Storage& storage) const {
@@ -96,8 +74,8 @@ bool Destination::overlaps_live_operand(const Storage& storage) const {
     const Storage& operand = *frame_.slots[input.slot];
     if (index_buffers_overlap(operand, written)) return true;
     if (!bytes_of_values(operand).overlaps(written)) return false;
-    const bool in_step =
-        operand.values.data() == storage.values.data() && std::ranges::count(writer->overwritable, input.slot) != 0;
+    const bool in_step = operand.values.address() == storage.values.address() &&
+                         std::ranges::count(writer->overwritable, input.slot) != 0;
     const auto reads_it = [&](const Step& step) { return reads(step, input.slot); };
     const auto may_share_it = [&](const Step& step) {
       return step.kind == Step::Kind::repacked && step.source == input.slot;
@@ -108,6 +86,7 @@ bool Destination::overlaps_live_operand(const Storage& storage) const {
 
 std::optional<Buffer> Destination::lend(const Storage& pattern) {
   lent_ = nullptr;
+  if (is_on_device(tensor_) != (frame_.executable.find_kernel != nullptr)) return std::nullopt;
   if (!failures_may_show(frame_.executable, port_.slot) || !accepts_values_of(pattern)) return std::nullopt;
   const Storage& own = tensor_.storage();
   if (!own.value_strides.empty() || own.values.size() != value_count(pattern) || overlaps_live_operand(own)) {
@@ -140,7 +119,7 @@ void Destination::stage(bool keep_buffers) {
   replacement_.reset();
   copies_values_ = false;
   const Storage* own = tensor_.shared_storage().get();
-  if (own != nullptr && own == lent_ && own->values.data() == result.values.data()) return;
+  if (own != nullptr && own == lent_ && own->values.address() == result.values.address()) return;
 
   const bool must_keep = keep_buffers || (own != nullptr && own->borrowed);
   copies_values_ = (must_keep || result.format.is_dense()) && accepts_values_of(result);

@@ -15,7 +15,10 @@ class Destination {
 
   int slot() const { return port_.slot; }
   const Tensor& tensor() const { return tensor_; }
+  const Executable::Port& port() const { return port_; }
 
+  /// Whether the tensor has the result's shape, format and pattern; on a device, the very same index buffers.
+  bool accepts_values_of(const Storage& result) const;
   /// The tensor's own values, if a step may compute a result with this pattern straight into them.
   std::optional<Buffer> lend(const Storage& pattern);
 
@@ -24,7 +27,6 @@ class Destination {
   void deliver();
 
  private:
-  bool accepts_values_of(const Storage& result) const;
   bool overlaps_live_operand(const Storage& storage) const;
   Storage in_stated_widths(const Storage& result) const;
   Storage owned(Storage result) const;

@@ -1,17 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "runtime/execute/assembly.hpp"
 #include "runtime/execute/destination.hpp"
 #include "runtime/execute/frame.hpp"
-#include "runtime/execute/launcher.hpp"
-#include "runtime/values/buffer_pool.hpp"
 
 namespace tulle {
 
@@ -19,51 +14,67 @@ namespace tulle {
 /// in the rules, and are null where the caller has none.
 std::vector<const Shape*> fixed_shapes(std::span<const Tensor* const> tensors, const std::vector<bool>& is_read);
 
+/// There is a tensor for each port. The operands must have the layouts of their slots, and the extents be theirs.
+struct Invocation {
+  const Executable& executable;
+  std::span<const Tensor> operands;
+  std::span<const Tensor> results;
+  std::vector<std::int64_t> extents;
+  const Context& context;
+};
+
 /// An executable with its tensors. It owns the temporaries, and keeps them from run to run.
 class Execution {
  public:
-  /// There is a tensor for each port. The operands must have the layouts of their slots, and the extents be theirs.
-  Execution(const Executable& executable, std::span<const Tensor> operands, std::span<const Tensor> results,
-            std::vector<std::int64_t> extents, const Context& context);
   Execution(const Execution&) = delete;
+  virtual ~Execution() = default;
 
   /// False once an operand's contents have been replaced, or a result's by someone else.
   bool is_current() const;
 
-  void run();
-  /// Keeps the buffers of sparse results, and from the second call on skips counting.
-  void update_values();
+  virtual void run() = 0;
+  /// Keeps the buffers of sparse results. Throws if a pattern has changed.
+  virtual void update_values() = 0;
+  /// Waits for the work that a run has only queued.
+  virtual void finish() {}
 
- private:
-  struct StepState {
-    StepState(Frame& frame, const Executable::Step& step) : launcher(frame, step), assembly(frame, step, launcher) {}
-
-    BufferPool pool;
-    Launcher launcher;
-    Assembly assembly;
-    std::shared_ptr<const Storage> pattern;  ///< What a shared result was last allocated for.
-  };
+ protected:
   struct Watched {
     Tensor tensor;
     std::shared_ptr<const Storage> storage;
   };
 
-  void run_steps(bool patterns_are_kept);
-  void run_step(const Executable::Step& step, StepState& state, bool patterns_are_kept);
-  void place_values(int slot, Storage pattern);
-  void place_dense_results();
-  void deliver(bool keep_buffers);
+  explicit Execution(Invocation invocation);
+
+  virtual Buffer allocate(Type type, std::int64_t size) const = 0;
+
+  /// Puts the slot's name before the message of an error.
   template <class Action>
-  void naming(int slot, const Action& action) const;
-  std::uint64_t hash_operand_patterns() const;
+  void naming(int slot, const Action& action) const try {
+    action();
+  } catch (...) {
+    rethrow_naming(slot);
+  }
+
+  void place_dense_results();
+  /// Gives a shared result its source's pattern, unless it has that already. `shared` is what it was last given.
+  void share_pattern(const Executable::Step& step, std::shared_ptr<const Storage>& shared, bool patterns_are_kept);
+  Storage repacked(const Executable::Step& step, Storage source) const;
+  /// Notes which results have been given new contents.
+  void watch_results();
 
   Frame frame_;
-  BufferPool delivery_pool_;
-  std::list<StepState> steps_;
   std::vector<Destination> destinations_;
   std::vector<Watched> operands_;
+
+ private:
+  [[noreturn]] void rethrow_naming(int slot) const;
+  void place_values(int slot, Storage pattern);
+
   std::vector<Watched> results_;
-  std::optional<std::uint64_t> pattern_hash_;  ///< Set while the slots hold what `update_values` verified.
 };
+
+std::unique_ptr<Execution> execute_on_cpu(Invocation invocation);
+std::unique_ptr<Execution> execute_on_device(Invocation invocation);
 
 }  // namespace tulle

@@ -23,6 +23,12 @@ struct Frame {
 
   /// A slot's shape, format and type, with no buffers.
   Storage outline(int slot) const;
+  /// From `stand_in` if it is given, and else from the source's slot.
+  kernel::Argument fetch(const Executable::Source& source, const Storage* stand_in = nullptr) const;
+  /// The size of what the step reads, and of its result if that is dense.
+  double entries_touched(const Executable::Step& step) const;
+  /// The trips of the loop that is cut.
+  std::int64_t extent_of(const Executable::Split& split) const;
 };
 
 /// Whether the step's generated code is handed any part of the slot.

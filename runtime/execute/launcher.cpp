@@ -30,32 +30,6 @@ constexpr double table_slots_per_entry = 16;
 constexpr double min_table_limit = 1 << 12;
 constexpr double max_table_limit = 1 << 26;
 
-kernel::Argument fetch(const Frame& frame, const Source& source, const Storage* stand_in = nullptr) {
-  if (source.kind == Source::Kind::extent) return {.size = frame.extents[source.slot]};
-  const Storage* storage = stand_in != nullptr ? stand_in : frame.slots[source.slot].get();
-  if (storage == nullptr) return {};  // The result of a step that has yet to count it.
-  switch (source.kind) {
-    case Source::Kind::positions: return {storage->levels[source.level].positions.data()};
-    case Source::Kind::coordinates: return {storage->levels[source.level].coordinates.data()};
-    case Source::Kind::position_stride: return {.size = storage->levels[source.level].positions.stride()};
-    case Source::Kind::coordinate_stride: return {.size = storage->levels[source.level].coordinates.stride()};
-    case Source::Kind::value_stride: return {.size = storage->value_strides[source.level]};
-    case Source::Kind::level_size: return {.size = storage->level_size(source.level)};
-    case Source::Kind::coordinate_count: return {.size = storage->levels[source.level].coordinates.size()};
-    default: return {storage->values.data()};
-  }
-}
-
-/// The size of what the step reads, and of its result if that is dense.
-double entries_touched(const Frame& frame, const Executable::Step& step) {
-  double entries = 1;
-  for (int slot = 0; slot < std::ssize(frame.slots); ++slot) {
-    const bool counts = slot == step.result ? step.kind == Executable::Step::Kind::located : reads(step, slot);
-    if (counts) entries += static_cast<double>(value_count(*frame.slots[slot]));
-  }
-  return entries;
-}
-
 int affordable_chunks(double work, double work_per_chunk, int most) {
   return work >= work_per_chunk * most ? most : std::max(1, static_cast<int>(work / work_per_chunk));
 }
@@ -81,11 +55,11 @@ void Launcher::prepare() {
 void Launcher::gather_arguments() {
   arguments_.resize(step_.arguments.size());
   std::ranges::transform(step_.arguments, arguments_.begin(),
-                         [&](const Source& source) { return fetch(frame_, source); });
+                         [&](const Source& source) { return frame_.fetch(source); });
 }
 
 void Launcher::cut_chunks() {
-  const double entries = entries_touched(frame_, step_);
+  const double entries = frame_.entries_touched(step_);
   const int threads = frame_.context.threads;
   const double table_limit = std::clamp(table_slots_per_entry * entries, min_table_limit, max_table_limit);
   while (std::ssize(scratch_) < threads) scratch_.emplace_back(static_cast<std::int64_t>(table_limit));
@@ -113,14 +87,10 @@ void Launcher::cut_chunks() {
       partial = Buffer::allocate(values.type(), values.size());
     }
   }
-  if (split.by_position) {
-    bounds_ = even_bounds(frame_.slots[split.guide_slot]->position_count(split.guide_level), chunks);
-    return;
-  }
-  const std::int64_t cells = frame_.extents[split.index];
-  const std::int64_t extent = cells / split.block + (cells % split.block != 0 ? 1 : 0);
-  bounds_ = split.guide_slot < 0 ? even_bounds(extent, chunks)
-                                 : balanced_bounds(*frame_.slots[split.guide_slot], split.guide_level, extent, chunks);
+  const std::int64_t extent = frame_.extent_of(split);
+  bounds_ = split.guide_slot < 0 || split.by_position
+                ? even_bounds(extent, chunks)
+                : balanced_bounds(*frame_.slots[split.guide_slot], split.guide_level, extent, chunks);
 }
 
 void Launcher::call(kernel::Function function, const std::vector<kernel::Argument>& arguments, int chunk, int thread,
@@ -135,7 +105,7 @@ void Launcher::compute_into(const Storage& result, int chunk, int thread, std::i
   std::vector<kernel::Argument> arguments = arguments_;
   for (std::size_t number = 0; number < arguments.size(); ++number) {
     const Source& source = step_.arguments[number];
-    if (source.slot == step_.result) arguments[number] = fetch(frame_, source, &result);
+    if (source.slot == step_.result) arguments[number] = frame_.fetch(source, &result);
   }
   call(step_.compute, arguments, chunk, thread, result.values.data(), counts);
 }

@@ -1,5 +1,4 @@
 #include <chrono>
-#include <optional>
 
 #include "runtime/execute/execution.hpp"
 #include "runtime/kernel/state.hpp"
@@ -13,12 +12,13 @@ struct Call {
     const std::vector<const Tensor*> tensors = kernel.interface().number(arguments);
     std::vector<std::int64_t> extents = kernel.interface().extents(tensors);
     code = kernel.find(tensors, extents);
-    execution.emplace(*code.executable, code.operands, tensors_at(code.executable->outputs, tensors),
-                      std::move(extents), context);
+    const std::vector<Tensor> results = tensors_at(code.executable->outputs, tensors);
+    execution = (code.executable->find_kernel ? execute_on_device : execute_on_cpu)(
+        {*code.executable, code.operands, results, std::move(extents), context});
   }
 
   Code code;
-  std::optional<Execution> execution;
+  std::unique_ptr<Execution> execution;
 };
 
 }  // namespace
@@ -82,7 +82,9 @@ Binding Kernel::bind(const Arguments& arguments, const Context& context) const {
 
 void Kernel::operator()(const Arguments& arguments, const Context& context) const {
   const ContextScope scope(context);
-  Call(*state_, arguments, context).execution->run();
+  const Call call(*state_, arguments, context);
+  call.execution->run();
+  call.execution->finish();
 }
 
 }  // namespace tulle

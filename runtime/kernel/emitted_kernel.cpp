@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <tulle/device.hpp>
 #include <tulle/emitted.hpp>
 
 #include "runtime/kernel/state.hpp"
@@ -25,6 +26,7 @@ bool is_wider(const Storage& storage, const Format& format) {
 /// Emitted code has one layout for each operand. Other widths cost a copy of the indices, and other strides of all.
 Tensor in_layout(const Tensor& tensor, const Layout& layout) {
   if (layout_of(tensor.storage()) == layout) return tensor;
+  if (is_on_device(tensor)) return to_device(in_layout(to_host(tensor), layout));
   const Tensor resized(with_index_widths(tensor.storage(), layout.format));
   return layout_of(resized.storage()) == layout ? resized : resized.clone();
 }

@@ -36,7 +36,7 @@ std::optional<std::int64_t> diagonal_length(const Storage& storage, int level) {
 
 bool same_integers(const Buffer& a, const Buffer& b) {
   if (a.size() != b.size()) return false;
-  if (a.data() == b.data() && a.stride() == b.stride() && a.type() == b.type()) return true;
+  if (a.address() == b.address() && a.stride() == b.stride() && a.type() == b.type()) return true;
   if (a.type() == b.type() && a.stride() == 1 && b.stride() == 1 && a.size() > 0) {
     return std::memcmp(a.data(), b.data(), a.size() * size_of(a.type())) == 0;
   }
@@ -53,6 +53,7 @@ bool same_integers(const Buffer& a, const Buffer& b) {
 }  // namespace
 
 std::int64_t Storage::position_count(int level) const {
+  if (level >= 0 && level < std::ssize(device_counts)) return device_counts[level];
   std::int64_t count = 1;
   for (int above = 0; above <= level; ++above) {
     const LevelView view = level_view(*this, above, count);

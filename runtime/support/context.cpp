@@ -15,6 +15,9 @@ ContextScope::ContextScope(const Context& context) : context_(context), outer_(c
   if (context.threads == 0) context_.threads = outer_->threads;
   if (!context.pool) context_.pool = outer_->pool;
   if (!context.allocator) context_.allocator = outer_->allocator;
+  if (context.stream == nullptr) context_.stream = outer_->stream;
+  if (!context.device_allocator) context_.device_allocator = outer_->device_allocator;
+  if (!context.device) context_.device = outer_->device;
   current = &context_;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include <tulle/device.hpp>
+
 #include "runtime/storage/values.hpp"
 #include "runtime/storage/walk.hpp"
 #include "runtime/support/fail.hpp"
@@ -72,6 +74,7 @@ Tensor::Tensor(Storage storage) : state_(std::make_shared<State>()) { replace(st
 
 Tensor Tensor::clone() const {
   if (!has_storage()) return {};
+  if (is_on_device(*this)) return to_device(*this);
   Storage copy = with_own_pattern(storage());
   if (!copy.format.explicit_value()) copy.values = Buffer::allocate(copy.type, value_count(copy));
   copy.value_strides.clear();

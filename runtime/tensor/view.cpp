@@ -4,6 +4,7 @@
 #include <climits>
 #include <utility>
 
+#include "runtime/device/tensors.hpp"
 #include "runtime/format/maps.hpp"
 #include "runtime/levels/positions.hpp"
 #include "runtime/storage/validate.hpp"
@@ -107,6 +108,7 @@ Tensor view(Shape shape, const Buffer& values) {
 }
 
 Tensor view(Shape shape, const Format& format, Buffers buffers, Checks checks) {
+  if (buffers.values.is_on_device()) return view_on_device(std::move(shape), format, std::move(buffers), checks);
   Storage storage{.format = format.for_order(static_cast<int>(shape.size())),
                   .type = buffers.values.type(),
                   .levels = std::move(buffers.levels),

@@ -92,6 +92,7 @@ std::int64_t Buffer::integer(std::int64_t index) const {
 }
 
 Buffer Buffer::slice(std::int64_t first, std::int64_t size, std::int64_t step) const {
+  if (is_on_device_) return on_device(false).slice(first, size, step).on_device();
   if (size == 0) return {type_, data_, 0, stride_ * step, owner_, writable_};
   const std::int64_t last = first + ((size - 1) * step);
   if (std::min(first, last) < 0 || std::max(first, last) >= size_) {
@@ -104,6 +105,10 @@ Buffer Buffer::copy_as(Type type) const {
   Buffer result = allocate(type, size_);
   copy_elements(*this, result);
   return result;
+}
+
+void Buffer::refuse_host_access() {
+  fail("the tensor is on a CUDA device; to_host gives a copy that the CPU can read");
 }
 
 void Buffer::check_span(Type type, bool for_writing) const {

@@ -49,7 +49,7 @@ Tensor compute(const json& example) {
   if (!example["tensors"].contains(name)) {
     arguments.push_back({name, Tensor(output["shape"].get<Shape>(), format_in(output), type_in(output))});
   }
-  compile(example["expr"].get<std::string>())(arguments);
+  compile(example["expr"].get<std::string>(), {}, {.target = Target::TULLE_TEST_TARGET})(arguments);
   return std::ranges::find(arguments, name, &Argument::name)->tensor;
 }
 

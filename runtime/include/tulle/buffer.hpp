@@ -29,7 +29,20 @@ class Buffer {
   static Buffer filled(const Scalar& value, std::int64_t size);
 
   Type type() const { return type_; }
-  void* data() const { return data_; }
+  /// Throws if the buffer is on a device, where the host cannot read it.
+  void* data() const {
+    if (is_on_device_) refuse_host_access();
+    return data_;
+  }
+  /// On the host or on a device.
+  void* address() const { return data_; }
+  bool is_on_device() const { return is_on_device_; }
+  /// The same elements, known to lie in a device's memory.
+  Buffer on_device(bool is_on_device = true) const {
+    Buffer marked = *this;
+    marked.is_on_device_ = is_on_device;
+    return marked;
+  }
   std::int64_t size() const { return size_; }
   std::int64_t stride() const { return stride_; }
   bool writable() const { return writable_; }
@@ -49,14 +62,16 @@ class Buffer {
   template <class T>
   std::span<T> as() const {
     check_span(type_of<T>(), !std::is_const_v<T>);
-    return {static_cast<T*>(data_), static_cast<std::size_t>(size_)};
+    return {static_cast<T*>(data()), static_cast<std::size_t>(size_)};
   }
 
  private:
   void check_span(Type type, bool for_writing) const;
+  [[noreturn]] static void refuse_host_access();
 
   Type type_ = f64;
   bool writable_ = true;
+  bool is_on_device_ = false;
   void* data_ = nullptr;
   std::int64_t size_ = 0;
   std::int64_t stride_ = 1;

@@ -6,6 +6,8 @@
 
 namespace tulle {
 
+class Device;
+
 /// A host's threads, which Tulle then uses in place of OpenMP's.
 class ThreadPool {
  public:
@@ -17,7 +19,7 @@ class ThreadPool {
   virtual void run(int workers, void (*work)(void* closure, int worker), void* closure) = 0;
 };
 
-/// What a call may use of the machine. `threads`, `pool` and `allocator`, if unset, come from the current context.
+/// What a call may use of the machine. Members other than `min_chunk_work`, if unset, come from the current context.
 struct Context {
   int threads = 0;  ///< 0 is the pool's size, or OpenMP's default.
   /// The estimated work, in multiply-adds, below which a chunk is not worth a thread. 0 forces parallelism.
@@ -25,6 +27,10 @@ struct Context {
   std::shared_ptr<ThreadPool> pool = {};
   /// For results, temporaries and workspaces, which keep it alive. It is called from many threads.
   std::shared_ptr<std::pmr::memory_resource> allocator = {};
+
+  void* stream = nullptr;  ///< A `cudaStream_t`; by default the legacy stream.
+  std::shared_ptr<std::pmr::memory_resource> device_allocator = {};
+  std::shared_ptr<Device> device = {};  ///< By default the GPU that is current on the calling thread.
 };
 
 /// Makes a context current on this thread for as long as it lives. That reaches the calls that take none, such as

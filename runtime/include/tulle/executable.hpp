@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -63,6 +64,17 @@ struct Executable {
     bool by_position = false;  ///< or are ranges of its positions there.
   };
 
+  /// How a GPU runs a step.
+  struct Warps {
+    int count = 0;  ///< The numbers of its kernels. That of the chores is 0.
+    int compute = 0;
+    int lanes = 1;  ///< The threads that run one task.
+    double work_per_task = 1;
+    bool has_workspace = false;
+    bool cuts_fibers = false;
+    bool paints_only_if_cut = false;
+  };
+
   struct Step {
     enum class Kind : std::uint8_t {
       located,    ///< Writes a dense result in place.
@@ -81,6 +93,7 @@ struct Executable {
     std::vector<Source> arguments;
     std::optional<Scalar> background;  ///< What the values must hold before `compute` runs.
     std::optional<Split> split;
+    std::optional<Warps> warps;
     double work_per_entry = 1;  ///< Times the entries of the tensors it reads, this estimates the step's work.
     std::optional<Format> source_format;  ///< For repacking: that of `source`, over the result's dimensions.
     Duplicates duplicates = Duplicates::sum;
@@ -103,6 +116,8 @@ struct Executable {
   std::vector<Step> steps;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  /// Set if the steps are for a GPU: gives a `CUfunction` by its number, or null.
+  std::function<void*(int)> find_kernel;
 };
 
 }  // namespace tulle

@@ -3,6 +3,7 @@
 
 #include <tulle/adapters.hpp>
 #include <tulle/context.hpp>
+#include <tulle/device.hpp>
 #include <tulle/error.hpp>
 #include <tulle/files.hpp>
 #include <tulle/format.hpp>

@@ -25,6 +25,8 @@ struct Storage {
   /// `values.data()`, in elements: a step of the last level that is not full (0 if none is), then of each level below.
   std::vector<std::int64_t> value_strides;
   bool borrowed = false;
+  /// For a tensor on a device, whose positions the host cannot read: the `position_count` of each level.
+  std::vector<std::int64_t> device_counts;
 
   /// How many positions `level` has, padding and gaps included; level -1 is the root, with one. Constant time for
   /// every kind but `loose_compressed`.

@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
+#include <tulle/device.hpp>
 #include <tulle/error.hpp>
 
 #include "tests/random/generator/draw.hpp"
@@ -42,8 +43,12 @@ void add_open_extents(const ProgramModel& program, const Statement& statement, O
 
 class Trial {
  public:
-  Trial(int seed, Tally& tally)
-      : dice_(seed), program_(draw_program(dice_)), data_seed_(dice_.new_seed()), tally_(tally) {
+  Trial(int seed, Target target, Tally& tally)
+      : dice_(seed),
+        program_(draw_program(dice_)),
+        data_seed_(dice_.new_seed()),
+        tally_(tally),
+        options_{.target = target} {
     for (const Statement& statement : program_.statements) add_open_extents(program_, statement, options_);
     for (const TensorModel& model : program_.tensors) declarations_.emplace_back(model.name, model.format, model.type);
   }
@@ -100,7 +105,10 @@ class Trial {
 
   void run_on(const Kernel& kernel, const Runner& runner, int threads) {
     stage_ = fmt::format("running on {} threads", threads);
-    const std::vector<Tensor> tensors = draw_tensors();
+    std::vector<Tensor> tensors = draw_tensors();
+    for (Tensor& tensor : tensors) {
+      if (options_.target == Target::cuda && threads == 2 && tensor.has_storage()) tensor = to_device(tensor);
+    }
     const Context context{.threads = threads, .min_chunk_work = 0};
     if (runner) {
       runner(arguments(tensors), context);
@@ -124,7 +132,7 @@ class Trial {
     for (std::size_t t = 0; t < tensors.size(); ++t) {
       const TensorModel& model = program_.tensors[t];
       if (!model.is_passed) continue;
-      const Tensor& tensor = tensors[t];
+      const Tensor tensor = is_on_device(tensors[t]) ? to_host(tensors[t]) : tensors[t];
       validate(tensor.storage());
       if (tensor.shape() != model.shape || tensor.type() != model.type.value_or(tensor.type()) ||
           (model.format && !std::ranges::equal(tensor.format().levels(), model.format->levels()))) {
@@ -162,14 +170,14 @@ class Trial {
 
 }  // namespace
 
-Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time) {
+Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time, Target target) {
   const int first = from_environment("TULLE_FIRST_SEED", 0);
   const int count = from_environment("TULLE_SEEDS", usual_count);
   Tally tally;
   for (int seed = first + shard; seed < first + count; seed += shards, ++tally.programs) {
     // Flushed first, so that a crash leaves its seed behind.
     std::cout << seed << ' ' << std::flush;
-    Trial trial(seed, tally);
+    Trial trial(seed, target, tally);
     try {
       trial.run(ahead_of_time);
     } catch (const std::exception& error) {

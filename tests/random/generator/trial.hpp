@@ -19,6 +19,7 @@ using Runner = std::function<void(const Arguments&, const Context&)>;
 using AheadOfTime = std::function<Runner(const Kernel&, const Arguments&)>;
 
 /// Adds a test failure for each program of this shard that is refused or wrong.
-Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time = {});
+Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time = {},
+                   Target target = Target::cpu);
 
 }  // namespace tulle::tests

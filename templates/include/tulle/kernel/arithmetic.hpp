@@ -1,7 +1,7 @@
 // The operators of the notation, on one value. The compiler folds constants with the same functions.
 #pragma once
 
-#include <tulle/kernel/numbers.hpp>
+#include <tulle/kernel/complex_functions.hpp>
 
 namespace tulle::kernel {
 
@@ -28,9 +28,9 @@ TULLE_INLINE Complex<P> operator*(Complex<P> a, Complex<P> b) {
 }
 /// Scales by the divisor's larger part, so that squaring cannot overflow.
 template <class P>
-inline Complex<P> operator/(Complex<P> a, Complex<P> b) {
+TULLE_ANYWHERE inline Complex<P> operator/(Complex<P> a, Complex<P> b) {
   if (b.im == 0) return {a.re / b.re, a.im / b.re};
-  if (__builtin_fabs(b.re) < __builtin_fabs(b.im)) {
+  if (TULLE_LIBC(fabs)(b.re) < TULLE_LIBC(fabs)(b.im)) {
     a = {a.im, -a.re};
     b = {b.im, -b.re};
   }
@@ -57,17 +57,6 @@ TULLE_INLINE bool operator<=(Complex<P> a, Complex<P> b) {
 template <class P>
 TULLE_INLINE bool operator>=(Complex<P> a, Complex<P> b) {
   return b <= a;
-}
-
-using NativeComplex = __complex__ double;
-
-template <class P>
-TULLE_INLINE NativeComplex to_native(Complex<P> value) {
-  return NativeComplex{value.re, value.im};
-}
-template <ComplexNumber T>
-TULLE_INLINE T from_native(NativeComplex value) {
-  return convert<T>(c128{__real__ value, __imag__ value});
 }
 
 // Integers wrap, so they are computed as unsigned.
@@ -107,7 +96,7 @@ TULLE_INLINE T divide(T a, T b, [[maybe_unused]] bool& divided_by_zero) {
 template <Arithmetic T>
 TULLE_INLINE bool is_nan(T a) {
   if constexpr (ComplexNumber<T>) return is_nan(a.re) || is_nan(a.im);
-  else if constexpr (Real<T>) return __builtin_isnan(a);
+  else if constexpr (Real<T>) return a != a;  // NOLINT(misc-redundant-expression)
   else return false;
 }
 
@@ -125,18 +114,18 @@ TULLE_INLINE i64 min(i64 a, i64 b) { return b < a ? b : a; }
 
 template <Arithmetic T>
 TULLE_INLINE T abs(T a) {
-  if constexpr (ComplexNumber<T>) return convert<T>(__builtin_hypot(f64{a.re}, f64{a.im}));
-  else if constexpr (is_same<T, f32>) return __builtin_fabsf(a);
-  else if constexpr (is_same<T, f64>) return __builtin_fabs(a);
+  if constexpr (ComplexNumber<T>) return convert<T>(TULLE_LIBC(hypot)(f64{a.re}, f64{a.im}));
+  else if constexpr (is_same<T, f32>) return TULLE_LIBC(fabsf)(a);
+  else if constexpr (is_same<T, f64>) return TULLE_LIBC(fabs)(a);
   else return a > 0 ? a : negate(a);
 }
 
 #define TULLE_DEFINE_FUNCTION(name)                               \
-  TULLE_INLINE f32 name(f32 a) { return __builtin_##name##f(a); } \
-  TULLE_INLINE f64 name(f64 a) { return __builtin_##name(a); }    \
+  TULLE_INLINE f32 name(f32 a) { return TULLE_LIBC(name##f)(a); } \
+  TULLE_INLINE f64 name(f64 a) { return TULLE_LIBC(name)(a); }    \
   template <ComplexNumber T>                                      \
   TULLE_INLINE T name(T a) {                                      \
-    return from_native<T>(__builtin_c##name(to_native(a)));       \
+    return convert<T>(complex_##name(convert<c128>(a)));          \
   }
 TULLE_DEFINE_FUNCTION(sqrt)
 TULLE_DEFINE_FUNCTION(exp)
@@ -145,7 +134,7 @@ TULLE_DEFINE_FUNCTION(tanh)
 #undef TULLE_DEFINE_FUNCTION
 
 template <Arithmetic T>
-inline T repeated_product(T factor, u64 count) {
+TULLE_ANYWHERE inline T repeated_product(T factor, u64 count) {
   T product = convert<T>(1);
   for (; count != 0; count >>= 1, factor = multiply(factor, factor)) {
     if ((count & 1) != 0) product = multiply(product, factor);
@@ -156,9 +145,9 @@ inline T repeated_product(T factor, u64 count) {
 template <Arithmetic T>
 TULLE_INLINE T pow(T base, T exponent) {
   if constexpr (is_same<T, f32>) {
-    return __builtin_powf(base, exponent);
+    return TULLE_LIBC(powf)(base, exponent);
   } else if constexpr (is_same<T, f64>) {
-    return __builtin_pow(base, exponent);
+    return TULLE_LIBC(pow)(base, exponent);
   } else if constexpr (Integer<T>) {
     const bool truncates_to_zero = lowest<T> != 0 && i64(exponent) < 0 && abs(base) != 1;
     return truncates_to_zero ? T(0) : repeated_product(base, u64(exponent));
@@ -166,7 +155,7 @@ TULLE_INLINE T pow(T base, T exponent) {
     // Whole powers are exact this way, and the logarithm would make NaN of a zero base.
     const u64 whole = convert<u8>(exponent);
     if (exponent == convert<T>(whole)) return repeated_product(base, whole);
-    return from_native<T>(__builtin_cpow(to_native(base), to_native(exponent)));
+    return convert<T>(complex_pow(convert<c128>(base), convert<c128>(exponent)));
   }
 }
 

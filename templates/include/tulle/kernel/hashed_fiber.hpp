@@ -11,10 +11,10 @@ class HashedFiber {
  public:
   static constexpr int blocks = 2;
 
-  HashedFiber(Task& task, int block, T identity) : task_(&task), block_(block), identity_(identity) {}
+  TULLE_ANYWHERE HashedFiber(Task& task, int block, T identity) : task_(&task), block_(block), identity_(identity) {}
 
   /// Adds the entry if it is new. Null once memory has run out.
-  [[gnu::noinline]] T* at(i64 coordinate) {
+  TULLE_OUTLINE T* at(i64 coordinate) {
     if (2 * (count_ + 1) > (i64{1} << log_capacity_) && !grow()) return nullptr;
     Slot& slot = find(coordinate);
     if (slot.key == 0) {
@@ -25,7 +25,7 @@ class HashedFiber {
   }
 
   /// Empties it, and gives the number of entries that it had.
-  [[gnu::noinline]] i64 take_count() {
+  TULLE_OUTLINE i64 take_count() {
     const i64 taken = count_;
     // Every slot is found before any is emptied, which would cut the others' probe sequences.
     for (i64 index = 0; index < count_; ++index) coordinates_[index] = &find(coordinates_[index]) - slots_;
@@ -46,14 +46,14 @@ class HashedFiber {
     T value;
   };
 
-  [[gnu::noinline]] Slot& find(i64 coordinate) const {
+  TULLE_OUTLINE Slot& find(i64 coordinate) const {
     u64 index = u64(coordinate) * 0x9e3779b97f4a7c15U >> (64 - log_capacity_);
     const u64 mask = (u64{1} << log_capacity_) - 1;
     while (slots_[index].key != 0 && slots_[index].key != coordinate + 1) index = (index + 1) & mask;
     return slots_[index];
   }
 
-  bool grow() {
+  TULLE_ANYWHERE bool grow() {
     HashedFiber larger = *this;
     larger.log_capacity_ = log_capacity_ == 0 ? 6 : log_capacity_ + 1;
     const i64 capacity = i64{1} << larger.log_capacity_;
@@ -63,7 +63,7 @@ class HashedFiber {
       return false;
     }
     larger.coordinates_ = reinterpret_cast<i64*>(larger.slots_ + capacity);
-    __builtin_memset(larger.slots_, 0, capacity * sizeof(Slot));
+    for (i64 index = 0; index < capacity; ++index) larger.slots_[index].key = 0;
     for (i64 index = 0; index < count_; ++index) {
       larger.coordinates_[index] = coordinates_[index];
       larger.find(coordinates_[index]) = find(coordinates_[index]);

@@ -10,11 +10,20 @@
 #define TULLE_SHORT_LOOP
 #endif
 
+#define TULLE_PRAGMA(text) _Pragma(#text)
+#if defined(__CUDA_ARCH__)
+#define TULLE_UNROLL(count) TULLE_PRAGMA(unroll count)
+#elif defined(__CUDACC__)
+#define TULLE_UNROLL(count)
+#else
+#define TULLE_UNROLL(count) TULLE_PRAGMA(GCC unroll count)
+#endif
+
 // Marks a function that a hot loop seldom calls, so that the loop can keep its registers.
-#ifdef __clang__
+#if defined(__clang__) && !defined(__CUDACC__)
 #define TULLE_RARE [[gnu::noinline, gnu::cold, clang::preserve_all]]
 #else
-#define TULLE_RARE [[gnu::noinline, gnu::cold]]
+#define TULLE_RARE TULLE_OUTLINE
 #endif
 
 namespace tulle::kernel {
@@ -35,20 +44,22 @@ struct Array {
 template <int Count, class T>
 TULLE_INLINE Array<T, Count> repeated(T value) {
   Array<T, Count> array;
-#pragma GCC unroll 8
+  TULLE_UNROLL(8)
   for (T& element : array.elements) element = value;
   return array;
 }
 
+#ifndef __CUDACC__
 /// Asks the cache for `count` elements from `start` on, which may lie past the buffer's end.
 template <class T>
 TULLE_INLINE void prefetch(const T* buffer, i64 start, i64 count) {
   constexpr i64 line = 64;
   const u64 address = reinterpret_cast<u64>(buffer) + start * sizeof(T);
-#pragma GCC unroll 8
+  TULLE_UNROLL(8)
   for (i64 offset = 0; offset < count * i64{sizeof(T)}; offset += line) {
     __builtin_prefetch(reinterpret_cast<const void*>(address + offset));  // NOLINT(performance-no-int-to-ptr)
   }
 }
+#endif
 
 }  // namespace tulle::kernel

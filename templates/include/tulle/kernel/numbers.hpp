@@ -1,19 +1,31 @@
 // The number types of generated code, and conversions among them. Like every header here, it is freestanding.
 #pragma once
 
+#ifdef __CUDACC__
+#define TULLE_ANYWHERE __host__ __device__
+#define TULLE_INLINE TULLE_ANYWHERE __forceinline__
+#define TULLE_OUTLINE TULLE_ANYWHERE __noinline__
+#define TULLE_LAMBDA
+#define TULLE_LIBC(name) ::name
+#else
+#define TULLE_ANYWHERE
 #define TULLE_INLINE [[gnu::always_inline]] inline
+#define TULLE_OUTLINE [[gnu::noinline]]
 #define TULLE_LAMBDA __attribute__((always_inline))
+#define TULLE_LIBC(name) __builtin_##name
+#endif
 
 namespace tulle::kernel {
 
-using i8 = __INT8_TYPE__;
-using i16 = __INT16_TYPE__;
-using i32 = __INT32_TYPE__;
-using i64 = __INT64_TYPE__;
-using u8 = __UINT8_TYPE__;
-using u16 = __UINT16_TYPE__;
-using u32 = __UINT32_TYPE__;
-using u64 = __UINT64_TYPE__;
+using i8 = signed char;
+using i16 = short;
+using i32 = int;
+using i64 = long;
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned;
+using u64 = unsigned long;
+static_assert(sizeof(i64) == 8);
 using f32 = float;
 using f64 = double;
 
@@ -55,9 +67,26 @@ template <Integer T>
 inline constexpr T highest = T(~u64(lowest<T>));
 
 template <Real T>
-inline constexpr T infinity = T(__builtin_huge_val());
+inline constexpr T infinity = T(__builtin_bit_cast(f64, u64{0x7ff} << 52));
 template <Real T>
-inline constexpr T not_a_number = T(__builtin_nan(""));
+inline constexpr T not_a_number = T(__builtin_bit_cast(f64, u64{0xfff} << 51));
+
+TULLE_INLINE i64 count_bits(u64 bits) {
+#ifdef __CUDA_ARCH__
+  return __popcll(bits);
+#else
+  return __builtin_popcountll(bits);
+#endif
+}
+
+/// The place of the lowest bit that is set.
+TULLE_INLINE i64 lowest_bit(u64 bits) {
+#ifdef __CUDA_ARCH__
+  return __ffsll(i64(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
 
 TULLE_INLINE f32 widen(bf16 value) { return __builtin_bit_cast(f32, u32{value.bits} << 16); }
 
@@ -82,7 +111,7 @@ TULLE_INLINE To narrow(f32 value) {
     if (rest > 0x7f800000U) return {u16(sign | 0x7e00)};
     if (rest >= 0x47800000U) return {u16(sign | 0x7c00)};
     // Adding one half aligns a subnormal's digits with the end of the mantissa, and rounds them.
-    if (rest < 0x38800000U) return {u16(sign | (__builtin_bit_cast(u32, __builtin_fabsf(value) + 0.5F) & 0x7ff))};
+    if (rest < 0x38800000U) return {u16(sign | (__builtin_bit_cast(u32, TULLE_LIBC(fabsf)(value) + 0.5F) & 0x7ff))};
     return {u16(sign | (rest - (112U << 23) + 0xfff + (rest >> 13 & 1)) >> 13)};
   }
 }
@@ -103,7 +132,7 @@ TULLE_INLINE To convert(From value) {
   } else if constexpr (Half<To>) {
     return narrow<To>(f32(value));
   } else if constexpr (Real<From> && Integer<To> && !is_same<To, bool>) {
-    if (__builtin_isnan(value)) return 0;
+    if (value != value) return 0;  // NOLINT(misc-redundant-expression): finds NaN
     if (value <= From(lowest<To>)) return lowest<To>;
     return value >= From(highest<To>) ? highest<To> : To(value);
   } else {

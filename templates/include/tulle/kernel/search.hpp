@@ -41,7 +41,7 @@ TULLE_INLINE i64 run_end(Coordinates coordinates, i64 begin, i64 end) {
     if (coordinates[begin + stride] == own) continue;
     // Counting needs no branch, where a run's length is hard to predict.
     int length = 0;
-#pragma GCC unroll 8
+    TULLE_UNROLL(8)
     for (int step = 0; step < stride; ++step) length += coordinates[begin + step] == own;
     return begin + length;
   }
@@ -81,7 +81,7 @@ class CoveredFiber {
   }
 
  private:
-  TULLE_RARE [[gnu::pure]] static Slot search_slot(Coordinates coordinates, i64 begin, i64 end, i64 slot) {
+  [[gnu::pure]] TULLE_RARE static Slot search_slot(Coordinates coordinates, i64 begin, i64 end, i64 slot) {
     Slot found = 0;
     i64 at = search(coordinates, begin, end, Table::first_in(slot));
     for (; at < end && Table::slot_of(coordinates[at]) == slot; ++at) Table::enter(found, coordinates[at], at - begin);
@@ -121,7 +121,5 @@ struct FiberBits : CoveredFiber<FiberBits<Coordinates>, u64, Coordinates> {
   TULLE_INLINE static i64 first_in(i64 slot) { return slot << 6; }
   TULLE_INLINE static void enter(u64& slot, i64 coordinate, i64 /*place*/) { slot |= u64{1} << (coordinate & 63); }
 };
-
-TULLE_INLINE i64 count_bits(u64 bits) { return __builtin_popcountll(bits); }
 
 }  // namespace tulle::kernel

@@ -10,7 +10,7 @@ struct Skipped {
   u64 wrapped;
   f64 rounded;
 
-  bool any() const { return rounded > 0; }
+  TULLE_INLINE bool any() const { return rounded > 0; }
 };
 
 template <class... Extents>

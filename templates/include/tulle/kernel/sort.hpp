@@ -14,6 +14,27 @@ TULLE_INLINE void insertion_sort(T* items, i64 count) {
   }
 }
 
+#ifdef __CUDACC__
+/// By a heap, since a GPU thread has too little stack to recurse.
+template <Integer T>
+TULLE_OUTLINE void sort_keys(T* keys, i64 count) {
+  const auto sink = [&](T key, i64 hole, i64 end) {
+    for (i64 child = 2 * hole + 1; child < end; child = 2 * hole + 1) {
+      child += child + 1 < end && keys[child] < keys[child + 1];
+      if (keys[child] < key) break;
+      keys[hole] = keys[child];
+      hole = child;
+    }
+    keys[hole] = key;
+  };
+  for (i64 parent = count / 2; parent-- > 0;) sink(keys[parent], parent, count);
+  for (i64 end = count - 1; end > 0; --end) {
+    const T last = keys[end];
+    keys[end] = keys[0];
+    sink(last, 0, end);
+  }
+}
+#else
 /// Sorts distinct non-negative keys by splitting on their bits, so no input is slow.
 template <Integer T>
 void sort_keys(T* keys, i64 count) {
@@ -35,5 +56,6 @@ void sort_keys(T* keys, i64 count) {
   }
   insertion_sort(keys, count);
 }
+#endif
 
 }  // namespace tulle::kernel

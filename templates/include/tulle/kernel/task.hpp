@@ -30,12 +30,12 @@ struct Task {
   bool out_of_memory;
 
   template <class T>
-  T* buffer(int index) const {
+  TULLE_ANYWHERE T* buffer(int index) const {
     return static_cast<T*>(arguments[index].buffer);
   }
-  i64 size(int index) const { return arguments[index].size; }
+  TULLE_ANYWHERE i64 size(int index) const { return arguments[index].size; }
   template <class T>
-  T* reserve(int block, i64 count) const {
+  TULLE_ANYWHERE T* reserve(int block, i64 count) const {
     return static_cast<T*>(scratch->reserve(scratch, block, count * i64{sizeof(T)}));
   }
 };
@@ -49,7 +49,7 @@ struct Strided {
   T* data;
   i64 stride;
 
-  T& operator[](i64 index) const { return data[index * stride]; }
+  TULLE_ANYWHERE T& operator[](i64 index) const { return data[index * stride]; }
 };
 
 template <class T>

@@ -20,7 +20,7 @@ struct Overflow {
   HashedFiber<T> entries;
   T discarded{};  ///< Takes the updates once memory has run out.
 
-  Overflow(Task& task, int block, T identity) : entries(task, block, identity) {}
+  TULLE_ANYWHERE Overflow(Task& task, int block, T identity) : entries(task, block, identity) {}
 
   TULLE_RARE T& at(i64 coordinate) {
     T* const value = entries.at(coordinate);
@@ -95,7 +95,7 @@ class Workspace {
   /// Makes entries of these coordinates.
   TULLE_INLINE void mark(Marks marks) {
     if (is_hashed()) {
-      for (u64 bits = marks.bits; bits != 0; bits &= bits - 1) overflow_.at(marks.word * 64 + __builtin_ctzll(bits));
+      for (u64 bits = marks.bits; bits != 0; bits &= bits - 1) overflow_.at(marks.word * 64 + lowest_bit(bits));
       return;
     }
     const u64 known = bits_[marks.word];
@@ -116,7 +116,7 @@ class Workspace {
     i64 count = 0;
     for (; touched_count_ > 0; --touched_count_) {
       u64& bits = bits_[touched_[touched_count_ - 1]];
-      count += __builtin_popcountll(bits);
+      count += count_bits(bits);
       bits = 0;
     }
     return count;
@@ -132,7 +132,7 @@ class Workspace {
       u64 bits = bits_[word];
       bits_[word] = 0;
       do {
-        const i64 coordinate = word * 64 + __builtin_ctzll(bits);
+        const i64 coordinate = word * 64 + lowest_bit(bits);
         visit(coordinate, values_[coordinate]);
         values_[coordinate] = identity_;
         bits &= bits - 1;

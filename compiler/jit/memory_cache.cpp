@@ -1,15 +1,11 @@
-#include "compiler/jit/jit.hpp"
-
 #include <mutex>
 #include <unordered_map>
 
 #include <tulle/cache.hpp>
 
-#include "compiler/jit/clang.hpp"
 #include "compiler/jit/disk_cache.hpp"
-#include "compiler/jit/linker.hpp"
+#include "compiler/jit/jit.hpp"
 #include "runtime/support/fail.hpp"
-#include "runtime/support/text_digest.hpp"
 
 namespace tulle::jit {
 namespace {
@@ -32,29 +28,28 @@ std::shared_ptr<Slot> find_slot(const std::string& key) {
   return slot;
 }
 
-CacheOutcome fill(Slot& slot, const std::string& key, const std::string& source, bool may_compile) {
+CacheOutcome fill(Slot& slot, const std::string& key, const Toolchain& toolchain, bool may_compile) {
   const std::scoped_lock lock(slot.mutex);
   if (slot.module) return CacheOutcome::memory;
   if (const std::optional<std::string> cached = read_cached_object(key)) {
-    slot.module = link_object(*cached);
+    slot.module = toolchain.link(*cached);
     return CacheOutcome::disk;
   }
   if (!may_compile) {
     fail("the kernel is not in the cache at {}, and compiling is forbidden", cache_directory().string());
   }
-  const std::string object = compile_object(source);
-  slot.module = link_object(object);
+  const std::string object = toolchain.compile();
+  slot.module = toolchain.link(object);
   write_cached_object(key, object);
   return CacheOutcome::miss;
 }
 
 }  // namespace
 
-Loaded load(const std::string& source, bool may_compile) {
-  static const std::string toolchain = text_digest(describe_toolchain());
-  const std::string key = toolchain + source;
-  const std::shared_ptr<Slot> slot = find_slot(key);
-  const CacheOutcome outcome = fill(*slot, key, source, may_compile);
+Loaded load_cached(const std::string& source, const Toolchain& toolchain, bool may_compile) {
+  const std::string key = toolchain.digest + source;
+  const std::shared_ptr<Slot> slot = find_slot(fmt::format("{}{}", toolchain.place, key));
+  const CacheOutcome outcome = fill(*slot, key, toolchain, may_compile);
   return {.module = {slot, slot->module.get()}, .outcome = outcome};
 }
 

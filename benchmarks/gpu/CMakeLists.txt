@@ -1,0 +1,8 @@
+find_package(CUDAToolkit)
+if(NOT CUDAToolkit_FOUND)
+  return()
+endif()
+add_executable(tulle-bench-gpu main.cpp cusparse.cpp ../inputs.cpp)
+target_include_directories(tulle-bench-gpu PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(tulle-bench-gpu PRIVATE tulle::compiler fmt::fmt CUDA::cudart CUDA::cusparse)
+set_source_files_properties(main.cpp cusparse.cpp PROPERTIES COMPILE_OPTIONS -O0)
