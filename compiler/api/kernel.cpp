@@ -38,7 +38,7 @@ Code build_for_cpu(lower::Lowered lowered, bool may_compile) {
 Code build(const Recipe& recipe, const CallKey& key) {
   lower::Lowered lowered = recipe.lower_for(key);
   if (!key.device) return build_for_cpu(std::move(lowered), recipe.may_compile);
-  const jit::Loaded loaded = jit::load(emit::jit_source(lowered), key.device, recipe.may_compile);
+  const jit::Loaded loaded = jit::load_on_device(emit::jit_source(lowered), key.device, recipe.may_compile);
   lowered.executable.find_kernel = [module = loaded.module, names = emit::kernel_names(lowered)](int number) {
     return module->function(names[number]);
   };

@@ -19,7 +19,7 @@ struct Loaded {
 Loaded load(const std::string& source, bool may_compile = true);
 
 /// The same for CUDA source and a device, through NVRTC.
-Loaded load(const std::string& source, const std::shared_ptr<Device>& device, bool may_compile = true);
+Loaded load_on_device(const std::string& source, const std::shared_ptr<Device>& device, bool may_compile = true);
 
 struct Toolchain {
   std::string digest;           ///< Of everything but the source that shapes the machine code.

@@ -84,7 +84,7 @@ Cubin compile_cubin(const std::string& source, int architecture) {
   return {compiler.fetch(program, compiler.image_size, compiler.image), std::move(log)};
 }
 
-Loaded load(const std::string& source, const std::shared_ptr<Device>& device, bool may_compile) {
+Loaded load_on_device(const std::string& source, const std::shared_ptr<Device>& device, bool may_compile) {
   static const std::string digest = text_digest(describe_toolchain());
   const int architecture = device->architecture();
   return load_cached(source,

@@ -17,13 +17,19 @@ target_link_libraries(cuda_tests PRIVATE tulle_compiler_internals GTest::gmock n
 if(NOT TULLE_BUILD_TESTS)
   return()
 endif()
+find_package(Python3 3.10 REQUIRED)
+set(page ${PROJECT_SOURCE_DIR}/docs/cuda.md)
+set(snippets ${PROJECT_SOURCE_DIR}/tests/docs/snippets.py)
+add_custom_command(OUTPUT manual.cpp COMMAND Python3::Interpreter ${snippets} test ${page} manual.cpp DEPENDS ${snippets} ${page})
+target_sources(cuda_tests PRIVATE manual.cpp)
+
 find_program(TULLE_NVCC nvcc)
 if(TULLE_NVCC)
   add_test(NAME cuda.emitted COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/emitted
     $<TARGET_FILE:tulle> ${TULLE_NVCC} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:tulle_runtime>)
 endif()
 # Loading NVRTC takes longer than most of these tests, so they share processes.
-foreach(group RandomPrograms*/0 RandomPrograms*/1 Cases Mapping DeviceTensors)
+foreach(group RandomPrograms*/0 RandomPrograms*/1 Cases Mapping DeviceTensors Manual)
   string(REGEX REPLACE "[*/]" "" name ${group})
   add_test(NAME cuda.${name} COMMAND cuda_tests --gtest_filter=*${group}* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(cuda.${name} PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT} SKIP_RETURN_CODE 77)

@@ -3,6 +3,7 @@
 snippets.py console PAGE BIN    runs the page's `console` blocks with BIN first on the path, and compares their output
 snippets.py program PAGE OUT    writes OUT, a .c or .cpp program, from the page's blocks in that language; each sees
                                 the names of those before it
+snippets.py test PAGE OUT       writes the same as a GoogleTest
 snippets.py quotes PAGE FOLDER  checks that each `cmake` and `json` block is part of a file in FOLDER
 """
 
@@ -54,7 +55,7 @@ def run_console(page: Path, programs: Path) -> None:
                 sys.exit(f"$ {command}\n{done.stdout}(status {done.returncode}), but {page} shows:\n{shown}")
 
 
-def write_program(page: Path, out: Path) -> None:
+def write_program(page: Path, out: Path, opening: str = "int main(void)") -> None:
     language = out.suffix[1:]
     found = blocks(page, language)
     # A class or function that starts in the first column and ends there cannot stand inside main.
@@ -64,7 +65,11 @@ def write_program(page: Path, out: Path) -> None:
     head = "".join(line for block in found for line in is_global.findall(block))
     body = "".join("{\n" + is_global.sub("", block) for block in found) + "}" * len(found)
     prelude = "#include <cassert>\n#include <iostream>" if language == "cpp" else "#include <assert.h>"
-    out.write_text(f"#undef NDEBUG\n{prelude}\n{head}int main(void) {body}\n")
+    out.write_text(f"#undef NDEBUG\n{prelude}\n{head}{opening} {body}\n")
+
+
+def write_test(page: Path, out: Path) -> None:
+    write_program(page, out, f"#include <gtest/gtest.h>\nTEST(Manual, {page.stem})")
 
 
 def check_quotes(page: Path, folder: Path) -> None:
@@ -75,5 +80,5 @@ def check_quotes(page: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    actions = {"console": run_console, "program": write_program, "quotes": check_quotes}
+    actions = {"console": run_console, "program": write_program, "test": write_test, "quotes": check_quotes}
     actions[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
