@@ -68,8 +68,8 @@ Cubin compile_cubin(const std::string& source, int architecture) {
   std::vector<const char*> paths;
   std::vector<const char*> texts;
   for (const Header& header : embedded_headers()) {
-    paths.push_back(header.path.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
-    texts.push_back(header.text.data());  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    paths.push_back(header.path.data());
+    texts.push_back(header.text.data());
   }
   Program program = nullptr;
   compiler.check(compiler.create(&program, source.c_str(), "kernel.cu", static_cast<int>(paths.size()), texts.data(),

@@ -13,6 +13,8 @@ constexpr int max_ways = 4;
 /// A group of a few terms costs less than a mispredicted end of their loop, even if some of it is padding.
 constexpr double min_trips_for_two_ways = 1.3;
 constexpr double min_trips_for_all_ways = 2.5;
+/// A predictor learns all the ends of so few, and the plain loop compiles in half the time.
+constexpr double max_learnt_entries = 512;
 /// Interleaving tiles pays once a fiber has this many entries for each way, and for each vector.
 constexpr double entries_per_tile_way = 4;
 constexpr double min_trips_sharing_sums = 4;
@@ -110,7 +112,9 @@ class Unroller {
     }
     if (owner->op != Op::add || (owner->type != f32 && owner->type != f64)) return;
     if (vectors == 0) {
-      if (trips >= min_trips_for_two_ways) loop.interleave = trips >= min_trips_for_all_ways ? max_ways : 2;
+      const bool is_learnt = driver != nullptr && driver->access->operand->entries() <= max_learnt_entries;
+      if (trips >= (is_learnt ? max_ways : min_trips_for_two_ways))
+        loop.interleave = trips >= min_trips_for_all_ways ? max_ways : 2;
       return;
     }
     const int ways = std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));

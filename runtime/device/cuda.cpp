@@ -105,7 +105,7 @@ class CudaDevice final : public Device {
   std::shared_ptr<void> allocate(std::size_t bytes) override {
     Address memory = 0;
     call(fmt::format("allocate {} bytes", bytes), driver().allocate, &memory, bytes);
-    return {reinterpret_cast<void*>(memory),  // NOLINT(performance-no-int-to-ptr)
+    return {reinterpret_cast<void*>(memory),
             [context = context_](void* data) { call_in(context, driver().free, address(data)); }};
   }
 

@@ -24,7 +24,7 @@ class DeviceExecution final : public Execution {
   ~DeviceExecution() override {
     try {
       queue_.synchronise();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    } catch (const Error&) {
     }
   }
 

@@ -18,8 +18,7 @@ constexpr std::int64_t alignment = kernel::widest_load;
 std::size_t byte_count(const Buffer& buffer) { return buffer.size() * size_of(buffer.type()); }
 
 Buffer buffer_over(const Bytes& bytes, bool on_device) {
-  return Buffer(u8, reinterpret_cast<void*>(bytes.begin), bytes.end - bytes.begin)
-      .on_device(on_device);  // NOLINT(performance-no-int-to-ptr)
+  return Buffer(u8, reinterpret_cast<void*>(bytes.begin), bytes.end - bytes.begin).on_device(on_device);
 }
 
 }  // namespace

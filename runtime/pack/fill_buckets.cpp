@@ -13,6 +13,7 @@ namespace {
 
 /// In entries. Stores to scattered places retire one by one, while prefetches overlap.
 constexpr std::int64_t prefetch_distance = 16;
+constexpr std::int64_t min_entries_per_part = 1 << 13;
 /// Searching for the end of a bucket costs as much as marking this many entries.
 constexpr std::int64_t entries_per_search = 48;
 
@@ -137,8 +138,8 @@ void scatter(const Key& bucket, const Key& key, const Buffer& values, const Buck
 }  // namespace
 
 int counting_parts(std::int64_t count, std::int64_t bucket_count) {
-  // Counting every bucket must not cost a part more than its entries do.
-  const std::int64_t affordable = 2 * count / std::max<std::int64_t>(bucket_count, 1);
+  // Counting every bucket must not cost a part more than its entries do, nor sharing cache lines more than it saves.
+  const std::int64_t affordable = count / std::max(bucket_count / 2, min_entries_per_part);
   return static_cast<int>(std::clamp<std::int64_t>(affordable, 1, chunk_count(count)));
 }
 

@@ -43,10 +43,10 @@ Reals two_of_four(std::int64_t count) {
 TEST(Techniques, LookingBackDropsTheTermsOfEarlierRows) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   for (const double density : {0.04, 0.2}) {
-    Reals a = random_cells(50 * 40, density, 1);
+    Reals a = random_cells(500 * 40, density, 1);
     const Reals x = random_cells(40, 1, 2);
-    for (std::int64_t row = 0; row < 50; row += 3) a[row * 40 + 39] = infinity;
-    EXPECT_EQ(evaluate_with(", true>(", spmv, {{"A", tensor_of({50, 40}, a, csr)}, {"x", tensor_of({40}, x)}}),
+    for (std::int64_t row = 0; row < 500; row += 3) a[row * 40 + 39] = infinity;
+    EXPECT_EQ(evaluate_with(", true>(", spmv, {{"A", tensor_of({500, 40}, a, csr)}, {"x", tensor_of({40}, x)}}),
               matrix_product(a, x, 40));
   }
 }

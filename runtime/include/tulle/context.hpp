@@ -15,7 +15,7 @@ class ThreadPool {
   /// How many workers can run at once.
   virtual int size() const = 0;
   /// Calls `work(closure, worker)` once for each worker below `workers`, on any threads and in any order, and returns
-  /// when all have finished. Workers never wait for each other, throw or use the pool.
+  /// when all have finished. Workers never throw, use the pool, or wait for one that has yet to start.
   virtual void run(int workers, void (*work)(void* closure, int worker), void* closure) = 0;
 };
 

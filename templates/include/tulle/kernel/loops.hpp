@@ -57,7 +57,7 @@ TULLE_INLINE void prefetch(const T* buffer, i64 start, i64 count) {
   const u64 address = reinterpret_cast<u64>(buffer) + start * sizeof(T);
   TULLE_UNROLL(8)
   for (i64 offset = 0; offset < count * i64{sizeof(T)}; offset += line) {
-    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));  // NOLINT(performance-no-int-to-ptr)
+    __builtin_prefetch(reinterpret_cast<const void*>(address + offset));
   }
 }
 #endif
