@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -80,5 +81,10 @@ def check_quotes(page: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    actions = {"console": run_console, "program": write_program, "test": write_test, "quotes": check_quotes}
+    actions: dict[str, Callable[[Path, Path], None]] = {
+        "console": run_console,
+        "program": write_program,
+        "test": write_test,
+        "quotes": check_quotes,
+    }
     actions[sys.argv[1]](Path(sys.argv[2]), Path(sys.argv[3]))
