@@ -56,19 +56,14 @@ Block coalesced(Stmt loop) {
 }  // namespace
 
 Block flatten(Block block) {
-  Block result;
-  for (Stmt& stmt : block) {
-    stmt.body = flatten(std::move(stmt.body));
+  return expanded(std::move(block), [](Stmt stmt) {
+    if (stmt.kind != Stmt::Kind::count) return block_of(std::move(stmt));
     Block after;
-    if (stmt.kind == Stmt::Kind::count) hoist_flags(stmt, after);
-    if (stmt.kind == Stmt::Kind::count && only_visits_fibers(stmt)) {
-      std::ranges::move(coalesced(std::move(stmt)), std::back_inserter(result));
-    } else {
-      result.push_back(std::move(stmt));
-    }
-    std::ranges::move(after, std::back_inserter(result));
-  }
-  return result;
+    hoist_flags(stmt, after);
+    Block loops = only_visits_fibers(stmt) ? coalesced(std::move(stmt)) : block_of(std::move(stmt));
+    std::ranges::move(after, std::back_inserter(loops));
+    return loops;
+  });
 }
 
 }  // namespace tulle::ir

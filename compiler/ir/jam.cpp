@@ -89,14 +89,10 @@ class Jammer {
 }  // namespace
 
 Block jam(Block block) {
-  Block result;
-  for (Stmt& stmt : block) {
-    stmt.body = jam(std::move(stmt.body));
-    if (stmt.schedule.jam > 1 && Jammer(stmt).is_possible())
-      std::ranges::move(Jammer(stmt).jammed(), std::back_inserter(result));
-    else result.push_back(std::move(stmt));
-  }
-  return result;
+  return expanded(std::move(block), [](Stmt stmt) {
+    if (stmt.schedule.jam > 1 && Jammer(stmt).is_possible()) return Jammer(stmt).jammed();
+    return block_of(std::move(stmt));
+  });
 }
 
 }  // namespace tulle::ir

@@ -23,6 +23,21 @@ void for_each_stmt(std::span<const Stmt> block, const std::function<void(const S
   }
 }
 
+Block expanded(Block block, const std::function<Block(Stmt)>& expand) {
+  Block result;
+  for (Stmt& stmt : block) {
+    stmt.body = expanded(std::move(stmt.body), expand);
+    std::ranges::move(expand(std::move(stmt)), std::back_inserter(result));
+  }
+  return result;
+}
+
+Block block_of(Stmt stmt) {
+  Block block;
+  block.push_back(std::move(stmt));
+  return block;
+}
+
 bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds) {
   return std::ranges::any_of(block, [&](const Stmt& stmt) {
     return any_part(stmt.target, holds) || any_part(stmt.value, holds) || any_part(stmt.end, holds) ||

@@ -83,6 +83,11 @@ struct Function {
 /// Visits each statement before those inside it.
 void for_each_stmt(std::span<const Stmt> block, const std::function<void(const Stmt&)>& visit);
 
+/// Puts `expand(stmt)` in the place of each statement, after doing so inside it.
+Block expanded(Block block, const std::function<Block(Stmt)>& expand);
+/// Unlike `{stmt}`, does not copy the statement's body.
+Block block_of(Stmt stmt);
+
 /// Whether any part of any expression in the block, or in those inside it, is such.
 bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds);
 bool declares(std::span<const Stmt> block, const Expr& variable);
