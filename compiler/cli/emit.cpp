@@ -3,8 +3,8 @@
 #include "compiler/api/offline.hpp"
 #include "compiler/cli/commands.hpp"
 #include "compiler/cli/manifest.hpp"
-#include "compiler/cli/output_files.hpp"
 #include "compiler/extract/extract.hpp"
+#include "runtime/files/output_files.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::cli {

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include "compiler/cli/commands.hpp"
-#include "compiler/cli/output_files.hpp"
 #include "compiler/cli/spy.hpp"
+#include "runtime/files/output_files.hpp"
 #include "runtime/pack/footprint.hpp"
 
 namespace tulle::cli {

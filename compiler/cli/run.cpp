@@ -6,8 +6,8 @@
 #include <tulle/files.hpp>
 
 #include "compiler/cli/commands.hpp"
-#include "compiler/cli/output_files.hpp"
 #include "compiler/cli/summary.hpp"
+#include "runtime/files/output_files.hpp"
 
 namespace tulle::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <tulle/tune.hpp>
 
 #include "compiler/cli/commands.hpp"
-#include "compiler/cli/output_files.hpp"
+#include "runtime/files/output_files.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::cli {

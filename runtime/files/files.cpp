@@ -8,6 +8,7 @@
 
 #include "runtime/files/input.hpp"
 #include "runtime/files/kinds.hpp"
+#include "runtime/files/output_files.hpp"
 #include "runtime/files/table.hpp"
 #include "runtime/pack/pack.hpp"
 #include "runtime/support/fail.hpp"
@@ -201,13 +202,34 @@ Tensor assemble_part(Listing part, const Format& format, const std::filesystem::
   });
 }
 
-void write(const std::filesystem::path& path, const Tensor& tensor) {
-  naming_file(path, [&] {
-    const FileKind& kind = kind_of(path);
-    OutputFile file(path, is_gzip(path));
-    kind.write(file, tensor.storage());
-    file.commit();
+void OutputFiles::add(const std::filesystem::path& destination, bool compressed,
+                      const std::function<void(OutputFile&)>& fill) {
+  OutputFile& file = files_.emplace_back(destination, compressed);
+  const auto is_same = [&](const OutputFile& other) { return file.replaces_same_file(other); };
+  if (std::ranges::count_if(files_, is_same) > 1) fail("two outputs name this file");
+  fill(file);
+  file.close();
+}
+
+void OutputFiles::add(const std::filesystem::path& destination, const Tensor& tensor) {
+  naming_file(destination, [&] {
+    const FileKind& kind = kind_of(destination);
+    add(destination, is_gzip(destination), [&](OutputFile& file) { kind.write(file, tensor.storage()); });
   });
+}
+
+void OutputFiles::add(const std::filesystem::path& destination, std::string_view text) {
+  naming_file(destination, [&] { add(destination, false, [&](OutputFile& file) { file.write(text); }); });
+}
+
+void OutputFiles::commit() {
+  for (OutputFile& file : files_) naming_file(file.destination(), [&] { file.commit(); });
+}
+
+void write(const std::filesystem::path& path, const Tensor& tensor) {
+  OutputFiles files;
+  files.add(path, tensor);
+  files.commit();
 }
 
 bool keeps_layout(const std::filesystem::path& path) {

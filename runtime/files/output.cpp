@@ -23,29 +23,34 @@ constexpr std::int64_t items_per_round = 1 << 18;
   fail("cannot write it: {}", reason.message());
 }
 
-/// Replacing a link's target, and not the link, is what writing through it would do. The target need not exist.
-fs::path link_target(fs::path path) {
-  constexpr int max_links = 40;
+/// The file that writing to `path` would fill, which need not exist yet. Empty if a rename could not stand in for that.
+fs::path replaceable_file(fs::path path) {
   std::error_code error;
-  for (int links = 0; fs::is_symlink(path, error); ++links) {
-    if (links == max_links) refuse_unwritable(std::make_error_code(std::errc::too_many_symbolic_link_levels));
-    path = path.parent_path() / fs::read_symlink(path, error);
+  const fs::file_type type = fs::status(path, error).type();
+  if (type != fs::file_type::regular && type != fs::file_type::not_found) return {};
+  for (; fs::is_symlink(path, error); path = path.parent_path() / fs::read_symlink(path, error)) {
+    if (fs::canonical(path.parent_path() / ".", error).string().starts_with("/proc/")) return {};
   }
-  return path;
+  const fs::path target = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) refuse_unwritable(error);
+  return target;
 }
 
 }  // namespace
 
-OutputFile::OutputFile(const fs::path& destination, bool compressed) {
+OutputFile::OutputFile(const fs::path& destination, bool compressed)
+    : destination_(destination), target_(replaceable_file(destination)) {
+  if (target_.empty()) {
+    file_ = gzopen(destination.c_str(), compressed ? "abe" : "abeT");
+    if (file_ == nullptr) refuse_unwritable();
+    return;
+  }
   static std::atomic<int> opened = 0;
   std::error_code error;
-  destination_ = fs::weakly_canonical(link_target(destination), error);
-  if (error) refuse_unwritable(error);
-  const fs::file_status existing = fs::status(destination_, error);
-  if (fs::exists(existing) && !fs::is_regular_file(existing)) fail("cannot write it: it is not a regular file");
-  if (fs::exists(existing) && access(destination_.c_str(), W_OK) != 0) refuse_unwritable();
+  const fs::file_status existing = fs::status(target_, error);
+  if (fs::exists(existing) && access(target_.c_str(), W_OK) != 0) refuse_unwritable();
   do {
-    partial_ = destination_.parent_path() / fmt::format(".tulle-{}-{}.part", getpid(), opened++);
+    partial_ = target_.parent_path() / fmt::format(".tulle-{}-{}.part", getpid(), opened++);
     file_ = gzopen(partial_.c_str(), compressed ? "wbxe" : "wbxeT");
   } while (file_ == nullptr && errno == EEXIST);
   if (file_ == nullptr) refuse_unwritable();
@@ -77,10 +82,13 @@ void OutputFile::write_each(std::int64_t count, const std::function<void(std::st
   }
 }
 
-void OutputFile::commit() {
+void OutputFile::close() {
   if (gzclose(std::exchange(file_, nullptr)) != Z_OK) refuse_unwritable();
+}
+
+void OutputFile::commit() {
   std::error_code error;
-  fs::rename(partial_, destination_, error);
+  if (!target_.empty()) fs::rename(partial_, target_, error);
   if (error) refuse_unwritable(error);
 }
 

@@ -132,8 +132,9 @@ TEST_F(Programs, WriteThroughLinksOnlyOnSuccess) {
   expect_failure(program + " --report old.txt", 1, "two outputs");
   EXPECT_EQ(contents("old.txt"), "as it was");
 
+  create("log", "earlier lines\n");
   succeed(program + " --report /dev/stdout >> log");
-  EXPECT_THAT(contents("log"), HasSubstr("run_us"));
+  EXPECT_THAT(contents("log"), testing::AllOf(testing::StartsWith("earlier lines"), HasSubstr("run_us")));
   for (const char* link : {"t.mtx", "u.mtx"}) EXPECT_TRUE(fs::is_symlink(folder / link));
   for (const char* target : {"old.txt", "new.txt"}) EXPECT_THAT(contents(target), HasSubstr("MatrixMarket"));
   EXPECT_EQ(fs::status(folder / "old.txt").permissions(), fs::perms::owner_read | fs::perms::owner_write);
