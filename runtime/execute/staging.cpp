@@ -94,11 +94,13 @@ class Staging::Worker {
 
   void reserve(Storage& stage, std::int64_t entries) const {
     if (stage.levels.empty() || stage.values.size() < entries) {
-      stage = result_;
-      for (LevelBuffers& level : std::span(stage.levels).subspan(progress_.head)) {
+      // Built aside, since the stage outlives a call that fails to allocate.
+      Storage larger = result_;
+      for (LevelBuffers& level : std::span(larger.levels).subspan(progress_.head)) {
         level.coordinates = Buffer::allocate(level.coordinates.type(), entries);
       }
-      stage.values = Buffer::allocate(stage.type, entries);
+      larger.values = Buffer::allocate(larger.type, entries);
+      stage = std::move(larger);
     }
     // Not owned, so that the result's buffers can be used again.
     const Buffer& positions = result_.levels[progress_.head].positions;
