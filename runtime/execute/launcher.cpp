@@ -1,12 +1,12 @@
 #include "runtime/execute/launcher.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/storage/partition.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/threads.hpp"
+#include "runtime/values/arrays.hpp"
 
 namespace tulle {
 namespace {
@@ -32,15 +32,6 @@ constexpr double max_table_limit = 1 << 26;
 
 int affordable_chunks(double work, double work_per_chunk, int most) {
   return work >= work_per_chunk * most ? most : std::max(1, static_cast<int>(work / work_per_chunk));
-}
-
-void paint_range(const Scalar& value, void* values, std::int64_t begin, std::int64_t end) {
-  if (begin == end) return;
-  visit_type(value.type(), [&]<class T>(const T& zero) {
-    T* const first = static_cast<T*>(values) + begin;
-    if (std::memcmp(value.data(), &zero, sizeof zero) == 0) std::memset(first, 0, (end - begin) * sizeof zero);
-    else std::fill_n(first, end - begin, value.as<T>());
-  });
 }
 
 }  // namespace
@@ -131,7 +122,7 @@ void Launcher::for_ranges(const Buffer& values, const Task& task) const {
 void Launcher::paint(const Buffer& values) const {
   if (!step_.background) return;
   for_ranges(values,
-             [&](std::int64_t begin, std::int64_t end) { paint_range(*step_.background, values.data(), begin, end); });
+             [&](std::int64_t begin, std::int64_t end) { fill_range(*step_.background, values.data(), begin, end); });
 }
 
 void Launcher::compute(const Buffer& values) {
@@ -141,7 +132,7 @@ void Launcher::compute(const Buffer& values) {
   }
   parallel_for(chunk_count(), frame_.context.threads, [&](int chunk, int thread) {
     void* const own = chunk == 0 ? values.data() : partials_[chunk - 1].data();
-    if (step_.background) paint_range(*step_.background, own, 0, values.size());
+    if (step_.background) fill_range(*step_.background, own, 0, values.size());
     call(step_.compute, arguments_, chunk, thread, own, nullptr);
   });
   // In chunk order, so that the same thread count gives the same bits.

@@ -18,7 +18,10 @@ constexpr std::int64_t flags_per_entry = 8;
 template <class KeyType>
 class Namer {
  public:
-  explicit Namer(const Blocking& blocking) : offset_bits_(blocking.offset_bits), is_seen_(blocking.name_count + word) {}
+  explicit Namer(const Blocking& blocking)
+      : offset_bits_(blocking.offset_bits),
+        is_seen_(blocking.name_count + word),
+        sorting_bits_((blocking.name_count / 64) + 1) {}
 
   /// Gives the end of what it wrote.
   KeyType* name(std::span<const KeyType> keys, KeyType* names) {
@@ -62,12 +65,13 @@ class Namer {
           end += entry.second;
         });
     for (const KeyType name : std::span(names, end)) is_seen[name] = 0;
-    kernel::sort_keys(names, end - names);
+    kernel::sort_keys(names, end - names, sorting_bits_.data(), std::ssize(sorting_bits_));
     return end;
   }
 
   int offset_bits_;
   std::vector<std::uint8_t> is_seen_;
+  std::vector<kernel::u64> sorting_bits_;
 };
 
 /// Writes each bucket's sorted names at the start of its part of `names`, and returns where they go once closed up.
@@ -94,8 +98,6 @@ template <class KeyType, class Value>
 void fill_blocks(const Buckets& buckets, const Blocking& blocking, const KeyType* names, Combiner combine,
                  const Buckets& result) {
   const bool overwrites = combine == combiner(buckets.values.type(), Duplicates::last);
-  Value filler;
-  std::memcpy(&filler, blocking.filler.data(), sizeof filler);
   for_each_bucket_range(buckets.groups, [&, offset_bits = blocking.offset_bits, size = blocking.size](Interval range) {
     const KeyType* keys = elements<KeyType>(buckets.keys);
     const Value* values = elements<Value>(buckets.values);
@@ -107,7 +109,7 @@ void fill_blocks(const Buckets& buckets, const Blocking& blocking, const KeyType
       const Interval blocks = result.groups[bucket];
       Value* placed = elements<Value>(result.values) + (blocks.begin * size);
       std::copy_n(names + group.begin, blocks.size(), elements<KeyType>(result.keys) + blocks.begin);
-      std::fill_n(placed, blocks.size() * size, filler);
+      fill_range(blocking.filler, placed, 0, blocks.size() * size);
       for (std::int64_t rank = 0; rank < blocks.size(); ++rank) block_starts[names[group.begin + rank]] = rank * size;
       const auto place_of = [=, starts = block_starts.data()](std::int64_t k) {
         return starts[keys[k] >> offset_bits] + (keys[k] & offset_mask);

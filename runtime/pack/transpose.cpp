@@ -20,6 +20,8 @@ template <class Index, class Value>
 void scatter_fibers(const Indices& positions, const Index* buckets, const Buffer& from, Interval fibers, Index* next,
                     const Buckets& result) {
   const Value* values = elements<Value>(from);
+  const std::int64_t run_length = (positions[fibers.end] - positions[fibers.begin]) / (result.groups.count() + 1);
+  const auto prefetch = prefetch_runs(elements<Index>(result.keys), elements<Value>(result.values), run_length);
   const auto store = store_moves(elements<Index>(result.keys), elements<Value>(result.values));
   for_each_tile(fibers, [=](Interval tile) {
     Tile<std::int64_t> scratch;
@@ -33,7 +35,7 @@ void scatter_fibers(const Indices& positions, const Index* buckets, const Buffer
             next[move.key] = move.place + 1;
             return Move{move.place, fiber, move.bits};
           },
-          store);
+          prefetch, store);
     }
   });
 }

@@ -64,6 +64,15 @@ void convert_elements(const Buffer& from, const Buffer& to) {
   }
 }
 
+void fill_range(const Scalar& value, void* values, std::int64_t begin, std::int64_t end) {
+  if (begin == end) return;
+  visit_type(value.type(), [&]<class T>(const T& zero) {
+    T* const first = static_cast<T*>(values) + begin;
+    if (std::memcmp(value.data(), &zero, sizeof zero) == 0) std::memset(first, 0, (end - begin) * sizeof zero);
+    else std::fill_n(first, end - begin, value.as<T>());
+  });
+}
+
 void copy_elements(const Buffer& from, const Buffer& to) {
   for_each_part(from.size(), [&](Interval part) {
     convert_elements(from.slice(part.begin, part.size()), to.slice(part.begin, part.size()));

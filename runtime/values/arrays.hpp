@@ -41,6 +41,9 @@ decltype(auto) visit_opaque(Type type, const Visitor& visitor) {
   }
 }
 
+/// Sets those of the elements of `value`'s type, on this thread.
+void fill_range(const Scalar& value, void* values, std::int64_t begin, std::int64_t end);
+
 /// Copies between buffers of one size, on this thread, converting as generated code does.
 void convert_elements(const Buffer& from, const Buffer& to);
 /// The same, in parallel if they are large.

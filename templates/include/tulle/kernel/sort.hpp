@@ -58,4 +58,18 @@ void sort_keys(T* keys, i64 count) {
 }
 #endif
 
+/// The same, given `words` of zeros that have a bit for every key. It leaves them zero.
+template <Integer T>
+TULLE_INLINE void sort_keys(T* keys, i64 count, u64* bits, i64 words) {
+  constexpr i64 few_keys = 8;
+  constexpr i64 words_scanned_per_key_sorted = 8;
+  if (count <= few_keys) return insertion_sort(keys, count);
+  if (words > words_scanned_per_key_sorted * count) return sort_keys(keys, count);
+  for (i64 index = 0; index < count; ++index) bits[keys[index] >> 6] |= u64{1} << (keys[index] & 63);
+  for (i64 word = 0, found = 0; found < count; ++word) {
+    for (u64 rest = bits[word]; rest != 0; rest &= rest - 1) keys[found++] = T(word * 64 + lowest_bit(rest));
+    bits[word] = 0;
+  }
+}
+
 }  // namespace tulle::kernel

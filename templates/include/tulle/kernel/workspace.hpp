@@ -134,7 +134,7 @@ class Workspace {
   template <class Visit>
   TULLE_INLINE void drain(const Visit& visit) {
     if (is_hashed()) return overflow_.entries.drain(visit);
-    sort_touched();
+    sort_keys(touched_, touched_count_, summary(), summaries());
     for (i64 index = 0; index < touched_count_; ++index) {
       const i64 word = touched_[index];
       u64 bits = bits_[word];
@@ -154,20 +154,6 @@ class Workspace {
   /// A bit for each word, which is clear except while they are sorted.
   TULLE_INLINE u64* summary() const { return bits_ + 2 * words_ + 2; }
   TULLE_INLINE i64 summaries() const { return words_ / 64 + 1; }
-
-  TULLE_INLINE void sort_touched() {
-    constexpr i64 few_keys = 8;
-    constexpr i64 summaries_scanned_per_key_sorted = 8;
-    if (touched_count_ <= few_keys) return insertion_sort(touched_, touched_count_);
-    if (summaries() > summaries_scanned_per_key_sorted * touched_count_) return sort_keys(touched_, touched_count_);
-    u64* const summary = this->summary();
-    for (i64 index = 0; index < touched_count_; ++index)
-      summary[touched_[index] >> 6] |= u64{1} << (touched_[index] & 63);
-    for (i64 group = 0, count = 0; count < touched_count_; ++group) {
-      for (u64 bits = summary[group]; bits != 0; bits &= bits - 1) touched_[count++] = group * 64 + lowest_bit(bits);
-      summary[group] = 0;
-    }
-  }
 
   T identity_;
   i64 words_;
