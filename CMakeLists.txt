@@ -37,6 +37,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 include(cmake/add_kernels.cmake)
+include(cmake/one_unit.cmake)
 include(cmake/public_library.cmake)
 
 add_subdirectory(templates)

@@ -4,6 +4,7 @@ find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(tulle_mpi_internals STATIC ${sources})
+tulle_compile_as_one_unit(tulle_mpi_internals)
 target_include_directories(tulle_mpi_internals PRIVATE include)
 target_link_libraries(tulle_mpi_internals PRIVATE tulle_compiler_internals MPI::MPI_CXX)
 

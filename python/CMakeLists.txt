@@ -6,6 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 # One file with no run path, so that it takes OpenMP and the C++ library from where its interpreter does.
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+tulle_compile_as_one_unit(_core)
 target_link_libraries(_core PRIVATE tulle_compiler_internals)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 target_compile_definitions(_core PRIVATE TULLE_VERSION="${PROJECT_VERSION}")

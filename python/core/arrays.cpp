@@ -32,7 +32,7 @@ Type type_from(nb::dlpack::dtype dtype) {
   fail("Tulle has no type for its elements (DLPack code {}, {} bits)", dtype.code, dtype.bits);
 }
 
-nb::object to_numpy(const Buffer& buffer, const Shape& shape, const Integers& strides, bool is_writable) {
+nb::object strided_array(const Buffer& buffer, const Shape& shape, const Integers& strides, bool is_writable) {
   const nb::capsule owner(new Buffer(buffer), [](void* kept) noexcept { delete static_cast<Buffer*>(kept); });
   const std::vector<std::size_t> sizes(shape.begin(), shape.end());
   const nb::dlpack::dtype dtype = dtype_of(buffer.type() == bf16 ? u16 : buffer.type());
@@ -109,7 +109,7 @@ Tensor HostArray::as_dense_tensor() const {
 }
 
 nb::object to_numpy(const Buffer& buffer, bool is_writable) {
-  return to_numpy(buffer, {buffer.size()}, {buffer.stride()}, is_writable);
+  return strided_array(buffer, {buffer.size()}, {buffer.stride()}, is_writable);
 }
 
 nb::object values_to_numpy(const Storage& storage) {
@@ -120,7 +120,7 @@ nb::object values_to_numpy(const Storage& storage) {
     strides.erase(strides.begin());
   }
   const bool is_implied = storage.format.explicit_value().has_value();
-  return to_numpy(is_implied ? position_values(storage) : storage.values, shape, strides, !is_implied);
+  return strided_array(is_implied ? position_values(storage) : storage.values, shape, strides, !is_implied);
 }
 
 }  // namespace tulle::python

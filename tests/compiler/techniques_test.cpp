@@ -12,7 +12,6 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* spmv = "R(i) = A(i,j) * x(j)";
 constexpr const char* spmm = "R(i,k) = A(i,j) * B(j,k)";
 
 Reals evaluate_with(const std::string& technique, const std::string& notation, const Arguments& operands,
@@ -46,8 +45,9 @@ TEST(Techniques, LookingBackDropsTheTermsOfEarlierRows) {
     Reals a = random_cells(500 * 40, density, 1);
     const Reals x = random_cells(40, 1, 2);
     for (std::int64_t row = 0; row < 500; row += 3) a[row * 40 + 39] = infinity;
-    EXPECT_EQ(evaluate_with(", true>(", spmv, {{"A", tensor_of({500, 40}, a, csr)}, {"x", tensor_of({40}, x)}}),
-              matrix_product(a, x, 40));
+    EXPECT_EQ(
+        evaluate_with(", true>(", spmv_notation, {{"A", tensor_of({500, 40}, a, csr)}, {"x", tensor_of({40}, x)}}),
+        matrix_product(a, x, 40));
   }
 }
 
@@ -58,7 +58,7 @@ TEST(Techniques, BlocksHaveTilesAndSubtotals) {
   for (const Type type : {f32, f64}) {
     for (const Format& format : {bsr(4, 4), bsr(3, 3), bsr(2, 16)}) {
       const Tensor blocks = tensor_of({24, 48}, a, format, type);
-      EXPECT_EQ(evaluate_with("lane_sums", spmv, {{"A", blocks}, {"x", tensor_of({48}, x, dense, type)}}),
+      EXPECT_EQ(evaluate_with("lane_sums", spmv_notation, {{"A", blocks}, {"x", tensor_of({48}, x, dense, type)}}),
                 matrix_product(a, x, 48));
       EXPECT_EQ(
           evaluate_with("lanes.store", "R(j) = A(i,j) * y(i)", {{"A", blocks}, {"y", tensor_of({24}, y, dense, type)}}),
@@ -71,8 +71,9 @@ TEST(Techniques, BlocksThatDoNotDivideAreStillUnrolled) {
   const Reals a = random_cells(23 * 46, 0.1, 1);
   const Reals x = random_cells(46, 1, 2);
   for (const Format& format : {bsr(4, 4), bsr(3, 3), bsr(6, 8)}) {
-    EXPECT_EQ(evaluate_with("subtotals", spmv, {{"A", tensor_of({23, 46}, a, format)}, {"x", tensor_of({46}, x)}}),
-              matrix_product(a, x, 46));
+    EXPECT_EQ(
+        evaluate_with("subtotals", spmv_notation, {{"A", tensor_of({23, 46}, a, format)}, {"x", tensor_of({46}, x)}}),
+        matrix_product(a, x, 46));
   }
 }
 
@@ -156,7 +157,7 @@ TEST(Techniques, GroupsOfNAndMAreTiled) {
     for (const Type type : {f32, f64}) {
       const Format format = nm(2, 4).with_widths(0, type == f32 && columns == 100 ? 8 : 0);
       EXPECT_EQ(
-          evaluate_with("pick<2, 4>", spmv,
+          evaluate_with("pick<2, 4>", spmv_notation,
                         {{"A", tensor_of({5, columns}, a, format, type)}, {"x", tensor_of({columns}, x, dense, type)}}),
           matrix_product(a, x, columns));
     }
@@ -184,8 +185,9 @@ TEST(Techniques, SlotsAndDiagonalsAreReadByColumns) {
   const Reals a = random_cells(300 * 21, 0.2, 1);
   const Reals x = random_cells(21, 1, 2);
   for (const Format& format : {ell, sell(8), dia}) {
-    EXPECT_EQ(evaluate_with("i_group", spmv, {{"A", tensor_of({300, 21}, a, format)}, {"x", tensor_of({21}, x)}}),
-              matrix_product(a, x, 21));
+    EXPECT_EQ(
+        evaluate_with("i_group", spmv_notation, {{"A", tensor_of({300, 21}, a, format)}, {"x", tensor_of({21}, x)}}),
+        matrix_product(a, x, 21));
   }
 }
 

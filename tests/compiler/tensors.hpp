@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include <gmock/gmock.h>
-#include <tulle/error.hpp>
 #include <tulle/kernel.hpp>
 #include <tulle/view.hpp>
 
 #include "tests/support/cells.hpp"
+#include "tests/support/expectations.hpp"
 
 namespace tulle::tests {
 
-using Reals = std::vector<double>;
+inline const std::string spmv_notation = "R(i) = A(i,j) * x(j)";
+inline const Options cuda{.target = Target::cuda};
 
 /// Stores the cells, given in row-major order, that are not the format's implicit value.
 inline Tensor tensor_of(const Shape& shape, const Reals& cells, const Format& format = dense, Type type = f64) {
@@ -57,7 +57,5 @@ inline Tensor evaluate(const std::string& notation, Arguments operands, const Te
   validate(result.storage());
   return result;
 }
-
-inline auto fails_with(const std::string& part) { return testing::ThrowsMessage<Error>(testing::HasSubstr(part)); }
 
 }  // namespace tulle::tests

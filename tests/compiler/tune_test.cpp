@@ -20,9 +20,6 @@ using testing::Field;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-const std::string spmv = "R(i) = A(i,j) * x(j)";
-
 auto changes(const std::string& part) { return Field(&Candidate::changes, HasSubstr(part)); }
 auto rejected(const std::string& part, const std::string& reason) {
   return Contains(AllOf(changes(part), Field(&Candidate::rejection, HasSubstr(reason))));
@@ -65,10 +62,10 @@ Tensor counting(std::int64_t size) {
 
 TEST(Tune, RanksCandidatesWhosePlansAllGiveTheSameValues) {
   const Arguments operands = {{"A", two_blocks(false)}, {"x", counting(8)}};
-  const Reals expected = cells_of(evaluate(spmv, operands));
+  const Reals expected = cells_of(evaluate(spmv_notation, operands));
   const Tensor result({8});
   std::size_t reports = 0;
-  const Tuning tuning = tune_fully(spmv, {operands[0], operands[1], {"R", result}},
+  const Tuning tuning = tune_fully(spmv_notation, {operands[0], operands[1], {"R", result}},
                                    {.progress = [&](const Candidate&, const Candidate&) { ++reports; }});
 
   EXPECT_EQ(reports, tuning.ranked.size() + tuning.rejected.size());
@@ -78,7 +75,7 @@ TEST(Tune, RanksCandidatesWhosePlansAllGiveTheSameValues) {
   }
   EXPECT_THAT(tuning.ranked, Not(Contains(changes("explicitVal"))));
   for (const Candidate& candidate : tuning.ranked) {
-    EXPECT_EQ(cells_of(follow(spmv, candidate, operands)), expected) << candidate.changes;
+    EXPECT_EQ(cells_of(follow(spmv_notation, candidate, operands)), expected) << candidate.changes;
     const double saved = tuning.baseline.call_seconds - candidate.call_seconds;
     ASSERT_EQ(candidate.calls_to_repay.has_value(), saved > 0);
     if (saved > 0) {
@@ -92,17 +89,18 @@ TEST(Tune, RanksCandidatesWhosePlansAllGiveTheSameValues) {
 
 TEST(Tune, AddsZerosOnlyIfPromisedFiniteValues) {
   const Tensor A = two_blocks(true);
-  const Tuning strict = tune_fully(spmv, {{"A", A}, {"x", counting(8)}});
+  const Tuning strict = tune_fully(spmv_notation, {{"A", A}, {"x", counting(8)}});
   EXPECT_THAT(strict.rejected, rejected("bsr(4, 4)", "more zeros"));
   const Tensor infinite_at_the_hole = tensor_of({8}, {infinity, 1, 1, 1, 1, 1, 1, 1});
   for (const Candidate& candidate : strict.ranked) {
-    EXPECT_EQ(cells_of(follow(spmv, candidate, {{"A", A}, {"x", infinite_at_the_hole}}))[0], 6) << candidate.changes;
+    EXPECT_EQ(cells_of(follow(spmv_notation, candidate, {{"A", A}, {"x", infinite_at_the_hole}}))[0], 6)
+        << candidate.changes;
   }
 
-  EXPECT_THAT(tune_fully(spmv, {{"A", A}, {"x", counting(8)}}, {.finite = true}).ranked,
+  EXPECT_THAT(tune_fully(spmv_notation, {{"A", A}, {"x", counting(8)}}, {.finite = true}).ranked,
               Contains(changes("bsr(4, 4)")));
   const Tuning false_promise =
-      tune(spmv, {{"A", A}, {"x", infinite_at_the_hole}}, {.seconds = infinity, .finite = true});
+      tune(spmv_notation, {{"A", A}, {"x", infinite_at_the_hole}}, {.seconds = infinity, .finite = true});
   EXPECT_THAT(false_promise.rejected, rejected("bsr(4, 4)", "its result R differs"));
 }
 
@@ -186,7 +184,7 @@ TEST(Tune, NarrowsTheCoordinatesOfAWideMatrixInPanels) {
   const Reals values = {1, 2, 3};
   const Arguments operands = {{"A", from_entries({2, width}, {{0, 0, 1}, {1, width - 1, 70'000}}, values, csr)},
                               {"x", counting(width)}};
-  const Tuning tuning = tune_fully(spmv, operands);
+  const Tuning tuning = tune_fully(spmv_notation, operands);
   EXPECT_THAT(tuning.ranked, Contains(changes("j mod 32768 : compressed), crdWidth = 16")));
   EXPECT_THAT(tuning.ranked, Not(Contains(changes("csr, crdWidth = 16"))));
 }
@@ -211,12 +209,12 @@ TEST(Tune, ListsEveryCombinationOfKindsOrdersAndWidths) {
 
 TEST(Tune, TimesTheBaselineWhateverTheBudget) {
   const Arguments operands = {{"A", two_blocks(false)}, {"x", counting(8)}};
-  const Tuning tuning = tune(spmv, operands, {.seconds = 0});
+  const Tuning tuning = tune(spmv_notation, operands, {.seconds = 0});
   EXPECT_FALSE(tuning.is_complete);
   ASSERT_EQ(tuning.ranked.size(), 1U);
-  EXPECT_EQ(tuning.ranked[0].plan, compile(spmv).plan(operands));
-  EXPECT_THAT([&] { tune(spmv, operands, {.seconds = -1}); }, fails_with("0 seconds or more"));
-  EXPECT_THAT([&] { tune(spmv, {operands[0]}); }, fails_with("no tensor is given for the operand x"));
+  EXPECT_EQ(tuning.ranked[0].plan, compile(spmv_notation).plan(operands));
+  EXPECT_THAT([&] { tune(spmv_notation, operands, {.seconds = -1}); }, fails_with("0 seconds or more"));
+  EXPECT_THAT([&] { tune(spmv_notation, {operands[0]}); }, fails_with("no tensor is given for the operand x"));
 }
 
 TEST(Tune, AcceptsRoundingAndNothingElse) {

@@ -10,6 +10,7 @@ else()
 endif()
 add_executable(cuda_tests ${sources} ../cases/cases_test.cpp)
 target_compile_options(cuda_tests PRIVATE -O0)
+tulle_compile_as_one_unit(cuda_tests)
 target_compile_definitions(cuda_tests PRIVATE TULLE_TEST_TARGET=cuda TULLE_TEST_DATA="tests/data"
   TULLE_EMULATOR="tests/cuda/emulator")
 target_link_libraries(cuda_tests PRIVATE tulle_compiler_internals GTest::gmock nlohmann_json::nlohmann_json)

@@ -15,7 +15,6 @@ using testing::HasSubstr;
 
 constexpr std::int64_t rows = 70;
 constexpr std::int64_t inner = 90;
-const Options cuda{.target = Target::cuda};
 
 Reals evaluate_with(const std::string& mapping, const std::string& notation, const Arguments& operands) {
   Arguments all;

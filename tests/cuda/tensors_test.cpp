@@ -8,8 +8,6 @@
 namespace tulle::tests {
 namespace {
 
-const Options cuda{.target = Target::cuda};
-
 template <class T>
 Buffer uploaded(const std::vector<T>& elements) {
   return to_device(view(elements)).values();

@@ -37,8 +37,8 @@ endforeach()
 
 add_test(NAME docs.links COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/links.py ${pages})
 
-# The runtime's come first, since both libraries define `compile`.
-set(libraries tulle_runtime_internals tulle_jit tulle_compiler_internals tulle_extract tulle)
+# The runtime's come first, since both libraries define `compile`. Later folders show what they use by their includes.
+set(libraries tulle_runtime_internals tulle_jit tulle_compiler_internals)
 list(TRANSFORM libraries REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE objects)
 add_test(NAME docs.architecture.layers COMMAND_EXPAND_LISTS COMMAND Python3::Interpreter
   ${CMAKE_CURRENT_SOURCE_DIR}/layers.py ${PROJECT_SOURCE_DIR}/docs/architecture.md ${objects})

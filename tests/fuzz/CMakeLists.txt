@@ -1,5 +1,6 @@
 add_library(fuzz_targets OBJECT compiler_targets.cpp fuzzer.cpp storage_targets.cpp targets.cpp)
 target_link_libraries(fuzz_targets PUBLIC tulle_compiler_internals nlohmann_json::nlohmann_json)
+tulle_compile_as_one_unit(fuzz_targets)
 target_compile_options(fuzz_targets PRIVATE $<$<CONFIG:Release>:-O0>)
 
 add_executable(fuzz_tests seeds_test.cpp)

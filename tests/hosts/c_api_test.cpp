@@ -7,7 +7,7 @@
 
 #include "tests/support/scratch_folder.hpp"
 
-namespace tulle::tests {
+namespace tulle::tests::c_api {
 namespace {
 
 using testing::ElementsAre;
@@ -291,4 +291,4 @@ TEST_F(CApi, RefusesBadArguments) {
 }
 
 }  // namespace
-}  // namespace tulle::tests
+}  // namespace tulle::tests::c_api

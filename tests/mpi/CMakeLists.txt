@@ -22,6 +22,7 @@ function(add_mpi_program name)
 endfunction()
 
 add_mpi_program(mpi_tests mpi_test.cpp random_test.cpp)
+tulle_compile_as_one_unit(mpi_tests)
 target_include_directories(mpi_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mpi_tests PRIVATE GTest::gmock random_programs)
 foreach(ranks 1 2 5)

@@ -8,13 +8,12 @@
 #include <gmock/gmock.h>
 #include <tulle/runtime.hpp>
 
+#include "tests/support/expectations.hpp"
+
 namespace tulle::tests {
 
 using Integers = std::vector<std::int64_t>;
-using Reals = std::vector<double>;
 using testing::ElementsAre;
-
-inline auto refuses(const std::string& message) { return testing::ThrowsMessage<Error>(testing::HasSubstr(message)); }
 
 template <class T = double>
 std::vector<T> listed(const Buffer& buffer) {

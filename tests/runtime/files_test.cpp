@@ -62,30 +62,32 @@ TEST_F(Files, ExpandSymmetries) {
   const Tensor hermitian = parse("a.mtx", "%%MatrixMarket matrix coordinate complex hermitian\n2 2 1\n2 1 3 4\n");
   EXPECT_EQ(to_string(hermitian.at({0, 1})), "(3, -4)");
   EXPECT_THAT(parsing("a.mtx", "%%MatrixMarket matrix coordinate integer skew-symmetric\n2 2 1\n2 1 3\n", {.type = u8}),
-              refuses("u8 cannot hold the negative of 3"));
+              fails_with("u8 cannot hold the negative of 3"));
 }
 
 TEST_F(Files, NameTheLineOfAMistake) {
-  EXPECT_THAT(parsing("a.mtx", ""), refuses("a.mtx:1: expected a first line such as"));
-  EXPECT_THAT(parsing("a.mtx", banner + "2 2 2\n1 1 1\n\n3 1 1\n"), refuses("a.mtx:5: coordinate 3 is out of range"));
-  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1,5\n"), refuses("a.mtx:3: '1,5' is not a number"));
-  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1\n"), refuses("a.mtx:3: expected 2 coordinates and a value"));
-  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1\n2 2 1\n"), refuses("a.mtx:4: the header announces 1 entries"));
+  EXPECT_THAT(parsing("a.mtx", ""), fails_with("a.mtx:1: expected a first line such as"));
+  EXPECT_THAT(parsing("a.mtx", banner + "2 2 2\n1 1 1\n\n3 1 1\n"),
+              fails_with("a.mtx:5: coordinate 3 is out of range"));
+  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1,5\n"), fails_with("a.mtx:3: '1,5' is not a number"));
+  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1\n"), fails_with("a.mtx:3: expected 2 coordinates and a value"));
+  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1\n2 2 1\n"),
+              fails_with("a.mtx:4: the header announces 1 entries"));
   EXPECT_THAT(parsing("a.mtx", banner + "2 2 4000000000000\n1 1 1\n"),
-              refuses("4000000000000 entries, but the file has 1"));
-  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1.5\n", {.type = i32}), refuses("a.mtx:3: '1.5' is not"));
+              fails_with("4000000000000 entries, but the file has 1"));
+  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1.5\n", {.type = i32}), fails_with("a.mtx:3: '1.5' is not"));
   EXPECT_THAT(parsing("a.mtx", banner + "2 2 2\n1 1 1\n2 2 300\n", {.type = u8}),
-              refuses("a.mtx:4: 300 is not a value of u8"));
-  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1e300\n", {.type = f32}), refuses("is not a value of f32"));
-  EXPECT_THAT(parsing("a.tns", "1 1 1\n0 1 1\n"), refuses("a.tns:2: coordinate 0 is out of range"));
-  EXPECT_THAT(parsing("a.smtx", "2, 2, 1\n0 1 1\n2\n"), refuses("a.smtx:3: the columns must be below 2"));
-  EXPECT_THAT(parsing("a.json", "{\n\"shape\": [1,]}"), refuses("a.json:2: it is not JSON"));
-  EXPECT_THAT(parsing("a.json", "{}\n{}"), refuses("a.json:2: it is not JSON: '{}' follows its end"));
-  EXPECT_THAT(parsing("a.json", R"({"values": [-Infinity]})"), refuses("a.json:1: JSON has no NaN or Infinity"));
-  EXPECT_THAT(parsing("a.json", R"({"version": 2})"), refuses("a.json: its version is not 1"));
-  EXPECT_THAT(parsing("a.npy", "1 2 3"), refuses("a.npy: it is not a NumPy array file"));
-  EXPECT_THAT(parsing("a.csv", ""), refuses("a.csv: the name must end in"));
-  EXPECT_THAT([&] { read(folder / "none.mtx"); }, refuses("none.mtx: cannot read it: No such file"));
+              fails_with("a.mtx:4: 300 is not a value of u8"));
+  EXPECT_THAT(parsing("a.mtx", banner + "2 2 1\n1 1 1e300\n", {.type = f32}), fails_with("is not a value of f32"));
+  EXPECT_THAT(parsing("a.tns", "1 1 1\n0 1 1\n"), fails_with("a.tns:2: coordinate 0 is out of range"));
+  EXPECT_THAT(parsing("a.smtx", "2, 2, 1\n0 1 1\n2\n"), fails_with("a.smtx:3: the columns must be below 2"));
+  EXPECT_THAT(parsing("a.json", "{\n\"shape\": [1,]}"), fails_with("a.json:2: it is not JSON"));
+  EXPECT_THAT(parsing("a.json", "{}\n{}"), fails_with("a.json:2: it is not JSON: '{}' follows its end"));
+  EXPECT_THAT(parsing("a.json", R"({"values": [-Infinity]})"), fails_with("a.json:1: JSON has no NaN or Infinity"));
+  EXPECT_THAT(parsing("a.json", R"({"version": 2})"), fails_with("a.json: its version is not 1"));
+  EXPECT_THAT(parsing("a.npy", "1 2 3"), fails_with("a.npy: it is not a NumPy array file"));
+  EXPECT_THAT(parsing("a.csv", ""), fails_with("a.csv: the name must end in"));
+  EXPECT_THAT([&] { read(folder / "none.mtx"); }, fails_with("none.mtx: cannot read it: No such file"));
 }
 
 TEST_F(Files, FollowTheOptions) {
@@ -93,8 +95,8 @@ TEST_F(Files, FollowTheOptions) {
   EXPECT_THAT(parse("a.mtx", column, {.order = 1}).shape(), ElementsAre(3));
   EXPECT_THAT(cells_of(parse("a.mtx", column, {.duplicates = Duplicates::min})), ElementsAre(0, 4, 0));
   EXPECT_EQ(parse("a.mtx", "%%MatrixMarket matrix array real general\n1 1\n7\n", {.order = 0}).item(), 7.0);
-  EXPECT_THAT(parsing("a.mtx", column, {.order = 0}), refuses("shape 3 x 1, but one of order 0 is needed"));
-  EXPECT_THAT(parsing("a.mtx", column, {.shape = Shape{3, 2}}), refuses("not a tensor of shape 3 x 2"));
+  EXPECT_THAT(parsing("a.mtx", column, {.order = 0}), fails_with("shape 3 x 1, but one of order 0 is needed"));
+  EXPECT_THAT(parsing("a.mtx", column, {.shape = Shape{3, 2}}), fails_with("not a tensor of shape 3 x 2"));
   EXPECT_EQ(parse("a.tns", "1 9007199254740993\n", {.type = i64}).at({0}).as<std::int64_t>(), 9007199254740993);
 }
 
@@ -104,14 +106,14 @@ TEST_F(Files, ReadTensorListsWithAndWithoutHeaders) {
   EXPECT_THAT(parse("a.tns", "2 1\n4 5\n2 1 1.5\n").shape(), ElementsAre(4, 5));
   EXPECT_THAT(cells_of(parse("a.tns", "2 1\n4 5\n")), ElementsAre(0, 1, 0, 5));
   EXPECT_THAT(parse("a.tns", "", {.shape = Shape{3, 4, 5}}).shape(), ElementsAre(3, 4, 5));
-  EXPECT_THAT(parsing("a.tns", ""), refuses("its shape must be given"));
+  EXPECT_THAT(parsing("a.tns", ""), fails_with("its shape must be given"));
 }
 
 TEST_F(Files, ReadNumPysColumnMajorAndBigEndianArrays) {
   const std::string header = "{'descr': '>i2', 'fortran_order': True, 'shape': (2, 3), }\n";
   const std::string start = "\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header;
   EXPECT_THAT(cells_of(parse("a.npy", start + "\0\1\0\2\0\3\0\4\0\5\1\0"s)), ElementsAre(1, 3, 5, 2, 4, 256));
-  EXPECT_THAT(parsing("a.npy", start + "\0\1"s), refuses("announces 6 elements of i16, but 2 bytes follow"));
+  EXPECT_THAT(parsing("a.npy", start + "\0\1"s), fails_with("announces 6 elements of i16, but 2 bytes follow"));
 }
 
 TEST_F(Files, KeepEveryTypeExactly) {
@@ -137,7 +139,7 @@ TEST_F(Files, WriteThroughALinkWhoseTargetIsMissing) {
   write(folder / "link.npy", scalar(3.0));
   EXPECT_EQ(read(folder / "target.npy").item(), 3.0);
   std::filesystem::create_symlink("loop.npy", folder / "loop.npy");
-  EXPECT_THAT([&] { write(folder / "loop.npy", scalar(3.0)); }, refuses("symbolic links"));
+  EXPECT_THAT([&] { write(folder / "loop.npy", scalar(3.0)); }, fails_with("symbolic links"));
 }
 
 TEST_F(Files, ReadABodyWithNoLineFeed) { EXPECT_EQ(cells_of(parse("a.mtx", banner + "1 2 1\n1 2 5")), (Reals{0, 5})); }
@@ -191,18 +193,18 @@ TEST_F(Files, ReadLongFilesInPieces) {
 TEST_F(Files, RefuseDamagedGzip) {
   write(folder / "a.mtx.gz", matrix_of({1, 2}, {1, 2}, csr));
   std::filesystem::resize_file(folder / "a.mtx.gz", std::filesystem::file_size(folder / "a.mtx.gz") - 5);
-  EXPECT_THAT([&] { read(folder / "a.mtx.gz"); }, refuses("the gzip data is cut short"));
+  EXPECT_THAT([&] { read(folder / "a.mtx.gz"); }, fails_with("the gzip data is cut short"));
 }
 
 TEST_F(Files, LoseNothingWhenWriting) {
   const Tensor kept = matrix_of({1, 2}, {1, 2}, csr);
   write(folder / "a.mtx", kept);
   EXPECT_THAT([&] { write(folder / "a.mtx", Tensor({2, 2}, "csr, implicitVal = 1")); },
-              refuses("cannot hold implicitVal = 1"));
-  EXPECT_THAT([&] { write(folder / "a.mtx", Tensor({2, 2, 2})); }, refuses("order 3"));
-  EXPECT_THAT([&] { write(folder / "a.smtx", kept); }, refuses("would lose the value 2"));
-  EXPECT_THAT([&] { write(folder / "a.tns", convert(kept, c64)); }, refuses("complex"));
-  EXPECT_THAT([&] { write(folder / "none" / "a.mtx", kept); }, refuses("a.mtx: cannot write it"));
+              fails_with("cannot hold implicitVal = 1"));
+  EXPECT_THAT([&] { write(folder / "a.mtx", Tensor({2, 2, 2})); }, fails_with("order 3"));
+  EXPECT_THAT([&] { write(folder / "a.smtx", kept); }, fails_with("would lose the value 2"));
+  EXPECT_THAT([&] { write(folder / "a.tns", convert(kept, c64)); }, fails_with("complex"));
+  EXPECT_THAT([&] { write(folder / "none" / "a.mtx", kept); }, fails_with("a.mtx: cannot write it"));
   EXPECT_THAT(cells_of(read(folder / "a.mtx")), ElementsAre(1, 2));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }

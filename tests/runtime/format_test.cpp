@@ -27,8 +27,8 @@ TEST(Formats, PresetsAreEncodings) {
   }
   EXPECT_NE(csr, csc.for_order(2));
   EXPECT_NE(csr, csr.with_widths(0, 16));
-  EXPECT_THAT([] { csc.for_order(1); }, refuses("needs at least 2 dimensions"));
-  EXPECT_THAT([] { csr.for_order(2).for_order(3); }, refuses("has 2 dimensions, but the tensor has 3"));
+  EXPECT_THAT([] { csc.for_order(1); }, fails_with("needs at least 2 dimensions"));
+  EXPECT_THAT([] { csr.for_order(2).for_order(3); }, fails_with("has 2 dimensions, but the tensor has 3"));
 }
 
 TEST(Formats, ReadMlirsSpellings) {
@@ -89,7 +89,8 @@ TEST(Formats, RefuseInvalidLevelsWithTheReason) {
       {"slot : dense, i : dense, j : compressed", "must end in a singleton"},
       {"slot : dense, i : compressed, j : singleton", "are dense"}};
   for (const auto& refusal : refusals) {
-    EXPECT_THAT([&] { Format{"map = (i, j) -> (" + refusal.first + ")"}; }, refuses(refusal.second)) << refusal.first;
+    EXPECT_THAT([&] { Format{"map = (i, j) -> (" + refusal.first + ")"}; }, fails_with(refusal.second))
+        << refusal.first;
   }
 }
 
@@ -111,7 +112,7 @@ TEST(Formats, RefuseInvalidSettingsWithTheReason) {
       {"map = {a, b} (i, j) -> (b = i : dense, a = j : dense)", "in the order declared"},
       {"map = {a, b} (i = b, j = a) -> (a = i : dense, b = j : dense)", "inverse of 'i' is wrong"}};
   for (const auto& refusal : refusals) {
-    EXPECT_THAT([&] { Format{refusal.first}; }, refuses(refusal.second)) << refusal.first;
+    EXPECT_THAT([&] { Format{refusal.first}; }, fails_with(refusal.second)) << refusal.first;
   }
 }
 

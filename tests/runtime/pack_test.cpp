@@ -7,7 +7,6 @@
 namespace tulle::tests {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr std::int64_t trillion = 1'000'000'000'000;
 
 /// Unsorted, with duplicates, and with values whose sums are exact.
@@ -94,7 +93,7 @@ TEST(Pack, CostsFollowTheEntries) {
     expect_holds(repack(list, csf), nonzeros_of(entries));
   }
   EXPECT_EQ(Tensor({trillion, trillion}, dcsr).coordinates(1).type(), i64);
-  EXPECT_THAT([] { Tensor({trillion, trillion}, csr); }, refuses("cannot fit in memory"));
+  EXPECT_THAT([] { Tensor({trillion, trillion}, csr); }, fails_with("cannot fit in memory"));
 }
 
 TEST(Pack, CombinesDuplicatesInOrder) {
@@ -108,7 +107,7 @@ TEST(Pack, CombinesDuplicatesInOrder) {
     EXPECT_THAT(cells_of(with(Duplicates::min)), ElementsAre(7, 0, 2, 0));
     EXPECT_THAT(cells_of(with(Duplicates::max)), ElementsAre(7, 0, 5, 0));
     EXPECT_THAT(cells_of(with(Duplicates::last)), ElementsAre(7, 0, 3, 0));
-    EXPECT_THAT([&] { with(Duplicates::error); }, refuses("the entry (1, 0) is a duplicate"));
+    EXPECT_THAT([&] { with(Duplicates::error); }, fails_with("the entry (1, 0) is a duplicate"));
   }
 }
 
@@ -133,13 +132,14 @@ TEST(Pack, RefusesWhatDoesNotFit) {
   const auto packing = [&](std::int64_t column, const char* format) {
     return [&one, column, format] { from_entries({2, 400}, {{0}, {column}}, one, format); };
   };
-  EXPECT_THAT(packing(-2, "csr"), refuses("coordinate -2 is out of range for dimension 1 of size 400"));
-  EXPECT_THAT(packing(400, "csr"), refuses("coordinate 400 is out of range"));
-  EXPECT_THAT(packing(300, "csr, crdWidth = 8"), refuses("coordinate 300 does not fit crdWidth = 8"));
-  EXPECT_THAT(packing(255, "ell, crdWidth = 8"), refuses("coordinate 255 does not fit crdWidth = 8"));
-  EXPECT_THAT(packing(128, "dia, crdWidth = 8"), refuses("coordinate 128 does not fit crdWidth = 8"));
-  EXPECT_THAT([&] { convert(view(many), "csr, posWidth = 8"); }, refuses("position 300 does not fit posWidth = 8"));
-  EXPECT_THAT([] { Tensor({2}, "csr, implicitVal = inf", i32); }, refuses("implicitVal = inf is not a value of i32"));
+  EXPECT_THAT(packing(-2, "csr"), fails_with("coordinate -2 is out of range for dimension 1 of size 400"));
+  EXPECT_THAT(packing(400, "csr"), fails_with("coordinate 400 is out of range"));
+  EXPECT_THAT(packing(300, "csr, crdWidth = 8"), fails_with("coordinate 300 does not fit crdWidth = 8"));
+  EXPECT_THAT(packing(255, "ell, crdWidth = 8"), fails_with("coordinate 255 does not fit crdWidth = 8"));
+  EXPECT_THAT(packing(128, "dia, crdWidth = 8"), fails_with("coordinate 128 does not fit crdWidth = 8"));
+  EXPECT_THAT([&] { convert(view(many), "csr, posWidth = 8"); }, fails_with("position 300 does not fit posWidth = 8"));
+  EXPECT_THAT([] { Tensor({2}, "csr, implicitVal = inf", i32); },
+              fails_with("implicitVal = inf is not a value of i32"));
 }
 
 TEST(Pack, LaysOutPaddedFormats) {
@@ -176,7 +176,7 @@ TEST(Pack, PadsAndChecksStructuredGroups) {
   EXPECT_THAT(listed(repack(view({12}, std::span(cells).first(12)).storage(), nm(2, 4)).values),
               ElementsAre(0, 0, 1, 2, 3, 0));
   EXPECT_THAT([&] { matrix_of({2, 8}, cells, nm(2, 4)); },
-              refuses("the group of 4 that starts at (1, 4) has 3 entries"));
+              fails_with("the group of 4 that starts at (1, 4) has 3 entries"));
   EXPECT_THAT(listed(prune(view({2, 8}, cells), nm(2, 4)).values()), ElementsAre(0, 0, 1, 2, 0, 3, -6, 5));
 }
 
@@ -187,7 +187,7 @@ TEST(Pack, StoresNoExplicitValues) {
   EXPECT_THAT(listed(pattern.coordinates(0)), ElementsAre(0, 3));
   EXPECT_THAT(cells_of(pattern), ElementsAre(1, 0, 0, 1));
   EXPECT_THAT([&] { from_entries({4}, {{3, 1, 3}}, values, "csr, explicitVal = 1"); },
-              refuses("the entry (3) is 2, but the format has explicitVal = 1"));
+              fails_with("the entry (3) is 2, but the format has explicitVal = 1"));
 }
 
 TEST(Convert, KeepsEveryCell) {
@@ -197,7 +197,7 @@ TEST(Convert, KeepsEveryCell) {
     EXPECT_THAT(cells_of(convert(distances, format)), ElementsAre(0, infinity, 4, infinity)) << format;
   }
   EXPECT_EQ(convert(distances, f16).at({0, 1}), infinity);
-  EXPECT_THAT([&] { convert(distances, i32); }, refuses("implicitVal = inf"));
+  EXPECT_THAT([&] { convert(distances, i32); }, fails_with("implicitVal = inf"));
 }
 
 TEST(Convert, KeepsStoredZerosUntilTheyArePruned) {

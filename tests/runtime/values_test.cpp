@@ -6,11 +6,9 @@
 namespace tulle::tests {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
 TEST(Types, ParseTheirNames) {
   for (const Type type : all_types) EXPECT_EQ(parse_type(to_string(type)), type);
-  EXPECT_THAT([] { parse_type("float"); }, refuses("unknown type 'float'"));
+  EXPECT_THAT([] { parse_type("float"); }, fails_with("unknown type 'float'"));
 }
 
 TEST(Types, PromoteAsInNumPy) {
@@ -29,7 +27,7 @@ TEST(Scalars, PrintWhatTheyParse) {
     EXPECT_EQ(to_string(Scalar::parse(text)), text);
   }
   EXPECT_TRUE(Scalar::parse(to_string(Scalar(0.1F))).same_as(0.1F));
-  EXPECT_THAT([] { Scalar::parse("1.5x"); }, refuses("'1.5x' is not a number"));
+  EXPECT_THAT([] { Scalar::parse("1.5x"); }, fails_with("'1.5x' is not a number"));
 }
 
 TEST(Scalars, CompareExactlyAcrossTypes) {
@@ -52,17 +50,17 @@ TEST(Buffers, SliceAndCheckTheirSpans) {
   const std::vector<int> numbers = {0, 1, 2, 3, 4, 5};
   const Buffer all(numbers);
   EXPECT_THAT(listed(all.slice(5, 3, -2)), ElementsAre(5, 3, 1));
-  EXPECT_THAT([&] { all.slice(2, 3, 2); }, refuses("out of range"));
-  EXPECT_THAT([&] { all.as<int>(); }, refuses("read-only"));
-  EXPECT_THAT([&] { all.as<const float>(); }, refuses("holds i32, not f32"));
-  EXPECT_THAT([&] { all.slice(0, 3, 2).as<const int>(); }, refuses("stride of 2"));
+  EXPECT_THAT([&] { all.slice(2, 3, 2); }, fails_with("out of range"));
+  EXPECT_THAT([&] { all.as<int>(); }, fails_with("read-only"));
+  EXPECT_THAT([&] { all.as<const float>(); }, fails_with("holds i32, not f32"));
+  EXPECT_THAT([&] { all.slice(0, 3, 2).as<const int>(); }, fails_with("stride of 2"));
   static_assert(!std::is_constructible_v<Buffer, std::vector<int>>);
 }
 
 TEST(Buffers, AreAlignedOrRefused) {
   EXPECT_EQ(reinterpret_cast<std::uintptr_t>(Buffer::allocate(u8, 3).data()) % 64, 0);
-  EXPECT_THAT([] { Buffer::allocate(c128, std::int64_t{1} << 62); }, refuses("cannot fit in memory"));
-  EXPECT_THAT([] { Tensor(Shape{1 << 30, 1 << 30, 1 << 30}); }, refuses("cannot fit in memory"));
+  EXPECT_THAT([] { Buffer::allocate(c128, std::int64_t{1} << 62); }, fails_with("cannot fit in memory"));
+  EXPECT_THAT([] { Tensor(Shape{1 << 30, 1 << 30, 1 << 30}); }, fails_with("cannot fit in memory"));
 }
 
 }  // namespace

@@ -48,8 +48,8 @@ TEST(Views, TakeAnyStrides) {
   EXPECT_THAT(cells_of(strided({2, 2}, {0, 5})), ElementsAre(1, 6, 1, 6));
   EXPECT_THAT(cells_of(view(Buffer(values).slice(5, 3, -2))), ElementsAre(6, 4, 2));
   EXPECT_TRUE(strided({2, 3}, {3, 1}).storage().value_strides.empty());
-  EXPECT_THAT([&] { strided({2, 3}, {4, 1}); }, refuses("reach elements 0 to 6, but there are 6 values"));
-  EXPECT_THAT([&] { view({2, 2}, values); }, refuses("expected 4 values, but there are 6"));
+  EXPECT_THAT([&] { strided({2, 3}, {4, 1}); }, fails_with("reach elements 0 to 6, but there are 6 values"));
+  EXPECT_THAT([&] { view({2, 2}, values); }, fails_with("expected 4 values, but there are 6"));
 
   const Reals rows = {10, 20, 30, 40, 50, 60};
   copy_values(view({2, 3}, rows).storage(), strided({2, 3}, {1, 2}).storage());
@@ -102,28 +102,29 @@ TEST(Views, IgnoreGapsAndPadding) {
 
 TEST(Views, RefuseCorruptBuffers) {
   const Format unordered = "map = (i, j) -> (i : dense, j : compressed(nonordered))";
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2, 1}, {0, 1}}, 2), refuses("positions[2] is 1, after 2"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{1, 1, 2}, {0, 1}}, 2), refuses("must start at 0"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 9, 2}, {0, 1}}, 2), refuses("past the 2 coordinates"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, -1}, {0, 1}}, 2), refuses("negative"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 3}, {0, 1}}, 3), refuses("expected 3 coordinates, but there are 2"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2}, {0, 1}}, 2), refuses("expected 3 positions, but there are 2"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 2}, {0, 1}}, 1), refuses("expected 2 values, but there are 1"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 2}, {0, -1}}, 2), refuses("coordinate -1 is out of range for dimension 1"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 2}, {0, 3}}, 2), refuses("coordinate 3 is out of range"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2, 2}, {1, 0}}, 2), refuses("say nonordered"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2, 2}, {1, 1}}, 2), refuses("say nonunique"));
-  EXPECT_THAT(viewing({2, 3}, unordered, {{0, 3, 3}, {1, 0, 1}}, 3), refuses("positions 0 and 2 both"));
-  EXPECT_THAT(viewing({2, 3}, coo, {{1, 0}, {0, 0}}, 2), refuses("level 0: coordinate 0 at position 1 follows 1"));
-  EXPECT_THAT(viewing({2, 3}, coo, {{1, 1}, {2, 2}}, 2), refuses("say nonunique"));
-  EXPECT_THAT(viewing({2, 3}, jagged, {{0, 4, 5}}, 5), refuses("a row has 4 entries"));
-  EXPECT_THAT(viewing({4}, nm(2, 4), {{3, 1}}, 2), refuses("follows 3"));
-  EXPECT_THAT(viewing({4}, nm(2, 4), {{1, 4}}, 2), refuses("coordinate 4 is out of range"));
-  EXPECT_THAT(viewing({2, 3}, ell, {{2, 0, 1, -1}}, 4), refuses("follows coordinate 2"));
-  EXPECT_THAT(viewing({2, 3}, ell, {{2, 0, 2, -1}}, 4), refuses("(0, 2) is a duplicate"));
-  EXPECT_THAT(viewing({2, 3}, sell(2), {{0, 3}, {0, 1, 2}}, 3), refuses("not a multiple of 2"));
-  EXPECT_THAT(viewing({2, 3}, "csr, crdWidth = 16", {{0, 0, 1}, {0}}, 1), refuses("have 32 bits"));
-  EXPECT_THAT(viewing({2, 3}, csr, {{0, 0, 0}}, 0), refuses("takes 3 buffers, not 2"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2, 1}, {0, 1}}, 2), fails_with("positions[2] is 1, after 2"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{1, 1, 2}, {0, 1}}, 2), fails_with("must start at 0"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 9, 2}, {0, 1}}, 2), fails_with("past the 2 coordinates"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, -1}, {0, 1}}, 2), fails_with("negative"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 3}, {0, 1}}, 3), fails_with("expected 3 coordinates, but there are 2"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2}, {0, 1}}, 2), fails_with("expected 3 positions, but there are 2"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 2}, {0, 1}}, 1), fails_with("expected 2 values, but there are 1"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 2}, {0, -1}}, 2),
+              fails_with("coordinate -1 is out of range for dimension 1"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 1, 2}, {0, 3}}, 2), fails_with("coordinate 3 is out of range"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2, 2}, {1, 0}}, 2), fails_with("say nonordered"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 2, 2}, {1, 1}}, 2), fails_with("say nonunique"));
+  EXPECT_THAT(viewing({2, 3}, unordered, {{0, 3, 3}, {1, 0, 1}}, 3), fails_with("positions 0 and 2 both"));
+  EXPECT_THAT(viewing({2, 3}, coo, {{1, 0}, {0, 0}}, 2), fails_with("level 0: coordinate 0 at position 1 follows 1"));
+  EXPECT_THAT(viewing({2, 3}, coo, {{1, 1}, {2, 2}}, 2), fails_with("say nonunique"));
+  EXPECT_THAT(viewing({2, 3}, jagged, {{0, 4, 5}}, 5), fails_with("a row has 4 entries"));
+  EXPECT_THAT(viewing({4}, nm(2, 4), {{3, 1}}, 2), fails_with("follows 3"));
+  EXPECT_THAT(viewing({4}, nm(2, 4), {{1, 4}}, 2), fails_with("coordinate 4 is out of range"));
+  EXPECT_THAT(viewing({2, 3}, ell, {{2, 0, 1, -1}}, 4), fails_with("follows coordinate 2"));
+  EXPECT_THAT(viewing({2, 3}, ell, {{2, 0, 2, -1}}, 4), fails_with("(0, 2) is a duplicate"));
+  EXPECT_THAT(viewing({2, 3}, sell(2), {{0, 3}, {0, 1, 2}}, 3), fails_with("not a multiple of 2"));
+  EXPECT_THAT(viewing({2, 3}, "csr, crdWidth = 16", {{0, 0, 1}, {0}}, 1), fails_with("have 32 bits"));
+  EXPECT_THAT(viewing({2, 3}, csr, {{0, 0, 0}}, 0), fails_with("takes 3 buffers, not 2"));
 }
 
 TEST(Views, SkipTheChecksOnlyWhenTold) {
@@ -131,7 +132,7 @@ TEST(Views, SkipTheChecksOnlyWhenTold) {
   const Ints columns = {1, 0};
   const Reals values = {1, 2};
   const Tensor trusted = view({1, 2}, csr, {positions, columns, values}, Checks::sizes_only);
-  EXPECT_THAT([&] { validate(trusted.storage()); }, refuses("say nonordered"));
+  EXPECT_THAT([&] { validate(trusted.storage()); }, fails_with("say nonordered"));
 }
 
 /// Enough entries for several tiles and threads, with empty rows between the others.
@@ -184,13 +185,13 @@ TEST_P(LongViews, NoticeEachFault) {
       }
       for (const int outside : {-1, columns}) {
         column_of[at] = outside;
-        EXPECT_THAT([&] { is_in_order(); }, refuses("out of range")) << at;
+        EXPECT_THAT([&] { is_in_order(); }, fails_with("out of range")) << at;
       }
       column_of[at] = own;
     }
   }
   std::swap(starts[rows / 2 + 1], starts[rows / 2 + 2]);
-  EXPECT_THAT([&] { is_in_order(); }, refuses("must not decrease"));
+  EXPECT_THAT([&] { is_in_order(); }, fails_with("must not decrease"));
 }
 INSTANTIATE_TEST_SUITE_P(Widths, LongViews, testing::Values(i32, i64, u32),
                          [](const auto& width) { return std::string(to_string(width.param)); });
@@ -213,7 +214,7 @@ TEST(Adapters, ShareBatchesWithPyTorch) {
   }
   EXPECT_THAT(cells_of(from_pytorch_batched(shape, csc, {positions, columns, values})),
               ElementsAre(1, 0, 2, 0, 0, 4, 3, 0));
-  EXPECT_THAT([&] { to_pytorch_batched(convert(joined, coo)); }, refuses("as in csr"));
+  EXPECT_THAT([&] { to_pytorch_batched(convert(joined, coo)); }, fails_with("as in csr"));
 }
 
 TEST(Adapters, ShareUnevenBatchesWithPaddle) {
@@ -225,8 +226,8 @@ TEST(Adapters, ShareUnevenBatchesWithPaddle) {
   EXPECT_EQ(listed<int>(to_paddle_csr(tensor).positions), positions);
   EXPECT_EQ(to_paddle_csr(tensor).coordinates.data(), columns.data());
   EXPECT_EQ(from_paddle_csr({2, 2, 2}, {}).entry_count(), 0);
-  EXPECT_THAT([&] { to_pytorch_batched(tensor); }, refuses("batch 1 has 1 entries and batch 0 has 3"));
-  EXPECT_THAT([&] { from_paddle_csr({3, 1, 2}, {positions, columns, values}); }, refuses("batch 1 start at 3"));
+  EXPECT_THAT([&] { to_pytorch_batched(tensor); }, fails_with("batch 1 has 1 entries and batch 0 has 3"));
+  EXPECT_THAT([&] { from_paddle_csr({3, 1, 2}, {positions, columns, values}); }, fails_with("batch 1 start at 3"));
 }
 
 TEST(Adapters, ViewJaggedRowsThatOverlap) {
@@ -237,7 +238,8 @@ TEST(Adapters, ViewJaggedRowsThatOverlap) {
   const Tensor tensor = view_jagged({3, 2}, offsets, lengths, values);
   EXPECT_THAT(cells_of(tensor), ElementsAre(4, 0, 1, 2, 2, 0));
   EXPECT_EQ(tensor.entry_count(), 4);
-  EXPECT_THAT([&] { view_jagged({3, 3}, offsets, too_long, values); }, refuses("expected 6 values, but there are 5"));
+  EXPECT_THAT([&] { view_jagged({3, 3}, offsets, too_long, values); },
+              fails_with("expected 6 values, but there are 5"));
 }
 
 }  // namespace
