@@ -9,6 +9,9 @@ namespace {
 
 using Kind = Stmt::Kind;
 
+/// Up to this many trips are unrolled, so that their totals stay in vector registers.
+constexpr int max_unrolled_group = 16;
+
 /// Turns a test of `counter + offset` around a loop's whole body into bounds, which leaves the loop fit for vectors.
 /// Gives what remains of the test.
 Expr clip(Stmt& loop, const Expr& test) {
@@ -67,25 +70,48 @@ class Jammer {
   }
 
   Block jammed() && {
-    const int size = loop_.schedule.jam;
-    code_.count(loop_.target->name + "_group", loop_.value / size, (loop_.end + (size - 1)) / size,
+    code_.count(loop_.target->name + "_group", loop_.value / size_, (loop_.end + (size_ - 1)) / size_,
                 [&](const Expr& group) {
                   group_ = group;
-                  first_ = code_.let(loop_.target->name + "_first", apply(Op::max, {group * size, loop_.value}));
-                  last_ = code_.let(loop_.target->name + "_last", min(group * size + size, loop_.end));
-                  for (const Stmt& total : totals_)
-                    arrays_.push_back(code_.array(total.target->name, size, total.value));
-                  Block together = after_names(
-                      {{.kind = Kind::count, .target = inner_->target, .value = inner_->value, .end = inner_->end}});
-                  replace(together, loop_.target, first_);
-                  together.back().body = {clipped(for_each_trip(inner_->body))};
-                  together.push_back(for_each_trip({inner_ + 1, loop_.body.end()}));
-                  code_.append(std::move(together));
+                  first_ = code_.let(loop_.target->name + "_first", apply(Op::max, {group * size_, loop_.value}));
+                  last_ = code_.let(loop_.target->name + "_last", min(group * size_ + size_, loop_.end));
+                  if (size_ > max_unrolled_group) return run_group(false);
+                  code_.choose([&] {
+                    code_.branch(equal(last_ - first_, size_), [&] { run_group(true); });
+                    code_.branch(less(last_ - first_, size_), [&] { run_group(false); });
+                  });
                 });
     return std::move(code_).finish();
   }
 
  private:
+  void run_group(bool is_whole) {
+    arrays_.clear();
+    for (const Stmt& total : totals_) arrays_.push_back(code_.array(total.target->name, size_, total.value));
+    Stmt steps{.kind = Kind::count, .target = inner_->target, .value = inner_->value, .end = inner_->end};
+    Block together = after_names(block_of(std::move(steps)));
+    replace(together, loop_.target, first_);
+    together.back().body = is_whole ? unrolled_step() : block_of(clipped(for_each_trip(inner_->body)));
+    const Block rest(inner_ + 1, loop_.body.end());
+    together.push_back(is_whole ? unrolled(rest) : for_each_trip(rest));
+    code_.append(std::move(together));
+  }
+
+  /// Where all the trips pass their test, as they mostly do, they run as vectors.
+  Block unrolled_step() const {
+    const Block& body = inner_->body;
+    if (body.size() != 1 || body[0].kind != Kind::branch) return block_of(unrolled(body));
+    Builder code;
+    const Expr failed = code.var("failed", cast(0, i32));
+    const Expr fails = cast(apply(Op::logical_not, {body[0].value}), i32);
+    code.append({unrolled({{.kind = Kind::assign, .target = failed, .value = fails, .op = Op::max}})});
+    code.choose([&] {
+      code.branch(equal(failed, cast(0, i32)), [&] { code.append({unrolled(body[0].body)}); });
+      code.branch(less(cast(0, i32), failed), [&] { code.append({unrolled(body)}); });
+    });
+    return std::move(code).finish();
+  }
+
   /// Each copy declares its own names.
   Block after_names(const Block& statements) const {
     Block block = names_;
@@ -94,19 +120,35 @@ class Jammer {
     return without_unused(std::move(block), names_.size());
   }
 
-  Stmt for_each_trip(const Block& statements) const {
-    const Expr& trip = loop_.target;
-    const int size = loop_.schedule.jam;
-    const Expr place = trip - group_ * size;
+  Block in_trip(const Block& statements, const Expr& place) const {
     Block body = after_names(statements);
     for (std::size_t number = 0; number < totals_.size(); ++number)
       replace(body, totals_[number].target, arrays_[number][place]);
-    replace(body, trip / size, group_);
-    replace(body, trip % size, place);
-    return {.kind = Kind::count, .target = trip, .value = first_, .end = last_, .body = std::move(body)};
+    replace(body, loop_.target / size_, group_);
+    replace(body, loop_.target % size_, place);
+    return body;
+  }
+
+  Stmt for_each_trip(const Block& statements) const {
+    Block body = in_trip(statements, loop_.target - group_ * size_);
+    return {.kind = Kind::count, .target = loop_.target, .value = first_, .end = last_, .body = std::move(body)};
+  }
+
+  /// The same for a whole group.
+  Stmt unrolled(const Block& statements) const {
+    const Expr place = variable(loop_.target->name + "_place", i64);
+    Block body = in_trip(statements, place);
+    replace(body, loop_.target, first_ + place);
+    return {.kind = Kind::count,
+            .target = place,
+            .value = 0,
+            .end = size_,
+            .schedule = {.unroll = size_},
+            .body = std::move(body)};
   }
 
   const Stmt& loop_;
+  int size_ = loop_.schedule.jam;
   Block::const_iterator inner_;
   Block names_;
   Block totals_;

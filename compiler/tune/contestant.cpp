@@ -6,6 +6,8 @@ namespace tulle::tuning {
 namespace {
 
 constexpr double turn_seconds = 0.015;
+/// Threads fall asleep during a compile, and until they are all back, calls take twice their time or more.
+constexpr double waking_seconds = 0.005;
 /// Calls are timed in batches at least this long, which hides the clock's own cost.
 constexpr double batch_seconds = 2e-4;
 constexpr int min_batches = 2;
@@ -55,7 +57,9 @@ double Contestant::time_calls(int count) {
 void Contestant::measure(double to_beat) {
   constexpr double shortest_call = 1e-8;
   const Stopwatch watch;
-  const auto is_worth_more = [&] { return watch.seconds() < turn_seconds && seconds_ < hopeless_ratio * to_beat; };
+  const auto is_worth_more = [&] {
+    return watch.seconds() < (seconds_ < hopeless_ratio * to_beat ? turn_seconds : waking_seconds);
+  };
   for (int batch = 0; batch < min_batches || is_worth_more(); ++batch) {
     const int calls = overwritten_.empty() ? 1 + static_cast<int>(batch_seconds / (seconds_ + shortest_call)) : 1;
     seconds_ = std::min(seconds_, time_calls(calls));

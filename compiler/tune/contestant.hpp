@@ -26,7 +26,7 @@ class Contestant {
 
   const Tensor& result(const std::string& name) const { return *find_tensor(arguments_, name); }
 
-  /// Times calls for a moment, or just a few if they are far slower than `to_beat`.
+  /// Times calls for a moment, or for less if they are far slower than `to_beat`.
   void measure(double to_beat = std::numeric_limits<double>::infinity());
   /// The best time of a call so far. The machine's other work only ever adds to a time.
   double seconds() const { return seconds_; }

@@ -15,7 +15,7 @@ using Levels = std::vector<Level>;
 constexpr std::array<std::pair<int, int>, 14> block_sizes{
     {{8, 8}, {6, 6}, {5, 5}, {4, 4}, {3, 3}, {4, 2}, {2, 4}, {8, 1}, {1, 8}, {2, 2}, {4, 1}, {1, 4}, {2, 1}, {1, 2}}};
 constexpr std::array<std::pair<int, int>, 3> group_sizes{{{2, 4}, {1, 4}, {2, 8}}};
-constexpr std::array slice_heights = {8, 4, 16, 32};
+constexpr std::array slice_heights = {4, 8, 16};
 /// The widest panel whose coordinates fit 16 bits, signed or not.
 constexpr std::int64_t panel_width = 1 << 15;
 /// Above this order, dimensions are only rotated, and all levels but the first are of one kind.
