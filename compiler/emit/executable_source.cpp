@@ -93,8 +93,9 @@ std::string print_step(const Step& step, std::size_t number, const std::vector<l
     set("background", fmt::format("Scalar::parse({}).cast({})", literal(to_string(*value)), literal(value->type())));
   }
   if (const auto& split = step.split) {
-    set("split", fmt::format("Executable::Split{{{}, {}, {}, {}, {}, {}}}", split->index, split->block, split->reduces,
-                             split->guide_slot, split->guide_level, split->by_position));
+    set("split",
+        fmt::format("Executable::Split{{{}, {}, {}, {}, {}, {}, {}}}", split->index, split->block, split->reduces,
+                    split->guide_slot, split->guide_level, split->by_position, split->repeats_outer_loops));
   }
   if (const auto& warps = step.warps) {
     set("warps", fmt::format("Executable::Warps{{{}, {}, {}, {:.3e}, {}, {}, {}}}", warps->count, warps->compute,

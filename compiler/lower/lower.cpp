@@ -174,7 +174,8 @@ class PlanLowerer {
             parallel.reduces,
             parallel.guide ? slot_of(parallel.guide->operand) : -1,
             parallel.guide_level,
-            parallel.by_position};
+            parallel.by_position,
+            parallel.repeats_outer_loops};
   }
 
   Lowered lowered_;

@@ -35,8 +35,15 @@ Range Walker::within(const std::optional<Range>& chunk) const {
     return {code_.let_index(name("first"), ir::apply(ir::Op::max, {fiber_.begin, chunk->begin})),
             code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
   }
-  return {code_.let_index(name("first"), level_->search(fiber_, chunk->begin)),
-          code_.let_index(name("last"), level_->search(fiber_, chunk->end))};
+  const auto cut_at = [&](const Expr& target) {
+    const Expr found = level_->search(fiber_, target);
+    if (visit_.level == 0) return found;
+    // Of many fibers, most may lie wholly on one side.
+    const auto precedes = [&](const Expr& position) { return ir::less(level_->coordinate(fiber_, position), target); };
+    return ir::select(ir::less(fiber_.begin, fiber_.end) && precedes(fiber_.begin),
+                      ir::select(precedes(fiber_.end - 1), fiber_.end, found), fiber_.begin);
+  };
+  return {code_.let_index(name("first"), cut_at(chunk->begin)), code_.let_index(name("last"), cut_at(chunk->end))};
 }
 
 Expr Walker::table(const std::string& kind) const {

@@ -21,24 +21,10 @@ std::ptrdiff_t sparse_visits(const Loop& loop) {
   return std::ranges::count_if(loop.visits, [](const Visit& visit) { return !visit.access->kind(visit.level).full; });
 }
 
-/// How often the loops reach `wanted`; 0 if it is not among them or inside them.
-double runs_of(const Loop& wanted, const std::vector<Loop>& loops, const Profile& profile) {
-  double runs = 1;
-  for (const Loop& loop : loops) {
-    if (&loop == &wanted) return runs;
-    runs *= trips_of(loop, profile);
-    for (const Reduction& inner : loop.reductions) {
-      if (const double inside = runs_of(wanted, inner.loops, profile); inside > 0) return runs * inside;
-    }
-  }
-  return 0;
-}
-
 bool revisits_fibers(const Loop& loop, const Nest& nest, const Profile& profile) {
-  double runs = runs_of(loop, nest.loops, profile);
-  for (const Reduction& reduction : nest.prologue) runs += runs_of(loop, reduction.loops, profile);
   const Visit& driver = *loop.sole_driver();
-  return runs >= min_visits_per_fiber * (driver.level > 0 ? driver.access->operand->counts[driver.level - 1] : 1);
+  return runs_of(loop, nest, profile) >=
+         min_visits_per_fiber * (driver.level > 0 ? driver.access->operand->counts[driver.level - 1] : 1);
 }
 
 bool can_digest(const Loop& loop, const Term& body, double min_fiber, const Profile& profile) {

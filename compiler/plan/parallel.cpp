@@ -11,6 +11,10 @@ namespace {
 /// A loop with fewer trips cannot be balanced, so a longer one further in is cut instead.
 constexpr double enough_trips = 64;
 constexpr double enough_trips_for_a_gpu = 1024;
+/// Finding a chunk's part of a fiber costs as much as clearing and combining this much of a partial result.
+constexpr double partial_bytes_per_search = 64;
+/// Where coordinates are scattered, few fibers lie wholly in one chunk, and their parts' ends are hard to predict.
+constexpr double partial_bytes_per_scattered_search = 512;
 
 std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   std::vector<const Loop*> loops;
@@ -37,15 +41,10 @@ std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   return loops;
 }
 
-double trips(const Loop& loop, const Profile& profile) {
-  const double size = profile.size(loop.variable);
-  if (loop.tile) return size / (loop.tile->width > 0 ? loop.tile->width : size);
-  return trips_of(loop, profile);
-}
-
-Parallel cut(const Nest& nest, const Loop& loop) {
+Parallel cut(const Nest& nest, const Loop& loop, const Profile& profile) {
   const Variable& variable = loop.variable;
   Parallel parallel{variable, nest.write != Write::collected && !contains(nest.result->indices, variable.index)};
+  parallel.repeats_outer_loops = runs_of(loop, nest, profile) >= enough_trips;
   if (const Visit* scanned = loop.scanned_visit()) {
     const bool repeats = !scanned->access->level(0).unique && nest.write != Write::collected;
     return {variable, parallel.reduces || repeats, scanned->access, 0, true};
@@ -60,6 +59,18 @@ Parallel cut(const Nest& nest, const Loop& loop) {
   return parallel;
 }
 
+/// Whether chunks should each walk all the fibers around this loop, to own a range of the result that it scatters to.
+bool spares_partials(const Nest& nest, const Loop& loop, const Profile& profile) {
+  const Visit* driver = loop.sole_driver();
+  if (profile.is_for_gpu || driver == nullptr || driver->access->is_scanned || cut(nest, loop, profile).reduces)
+    return false;
+  const Operand& result = *nest.result->operand;
+  const double bytes = result.entries() * static_cast<double>(size_of(result.layout.type));
+  const bool is_scattered = contains(driver->access->operand->scattered_levels, driver->level);
+  const double bytes_per_search = is_scattered ? partial_bytes_per_scattered_search : partial_bytes_per_search;
+  return profile.size(loop.variable) >= enough_trips && bytes >= bytes_per_search * runs_of(loop, nest, profile);
+}
+
 }  // namespace
 
 bool can_compute_in_parts(const Nest& nest) {
@@ -72,16 +83,19 @@ std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<st
                                         const Profile& profile) {
   std::vector<const Loop*> loops = cuttable_loops(nest);
   if (profile.is_for_gpu && !has_atomics(nest))
-    std::erase_if(loops, [&](const Loop* loop) { return cut(nest, *loop).reduces; });
+    std::erase_if(loops, [&](const Loop* loop) { return cut(nest, *loop, profile).reduces; });
   if (wanted ? wanted->empty() : loops.empty()) return std::nullopt;
   if (!wanted) {
     const double enough = profile.is_for_gpu ? enough_trips_for_a_gpu : enough_trips;
-    const auto merit = [&](const Loop* loop) { return std::min(trips(*loop, profile), enough); };
-    return cut(nest, *std::ranges::max(loops, {}, merit));
+    const auto merit = [&](const Loop* loop) { return std::min(steps_of(*loop, profile), enough); };
+    const Parallel outermost = cut(nest, *std::ranges::max(loops, {}, merit), profile);
+    const auto inner =
+        std::ranges::find_if(loops, [&](const Loop* loop) { return spares_partials(nest, *loop, profile); });
+    return outermost.reduces && inner != loops.end() ? cut(nest, **inner, profile) : outermost;
   }
   std::string possible;
   for (const Loop* loop : loops) {
-    if (loop->variable.name() == *wanted) return cut(nest, *loop);
+    if (loop->variable.name() == *wanted) return cut(nest, *loop, profile);
     possible += fmt::format("'{}' or ", loop->variable.name());
   }
   fail("with these loops, parallel can be {}null, but not '{}'", possible, *wanted);

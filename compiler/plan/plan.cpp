@@ -19,6 +19,19 @@ void visit_reductions(std::vector<Reduction>& reductions, const std::function<vo
   }
 }
 
+/// 0 if `wanted` is not among the loops or inside them.
+double runs_among(const Loop& wanted, const std::vector<Loop>& loops, const Profile& profile) {
+  double runs = 1;
+  for (const Loop& loop : loops) {
+    if (&loop == &wanted) return runs;
+    runs *= steps_of(loop, profile);
+    for (const Reduction& inner : loop.reductions) {
+      if (const double inside = runs_among(wanted, inner.loops, profile); inside > 0) return runs * inside;
+    }
+  }
+  return 0;
+}
+
 }  // namespace
 
 bool Reduction::is_count() const {
@@ -62,6 +75,17 @@ double trips_of(const Loop& loop, const Profile& profile) {
     if (visit.how == Visit::How::drives) density += profile.density(*visit.access, visit.level);
   }
   return profile.size(loop.variable) * std::min(density, 1.0);
+}
+
+double steps_of(const Loop& loop, const Profile& profile) {
+  if (!loop.tile) return trips_of(loop, profile);
+  return loop.tile->width > 0 ? std::max(profile.size(loop.variable) / loop.tile->width, 1.0) : 1;
+}
+
+double runs_of(const Loop& loop, const Nest& nest, const Profile& profile) {
+  double runs = runs_among(loop, nest.loops, profile);
+  for (const Reduction& reduction : nest.prologue) runs += runs_among(loop, reduction.loops, profile);
+  return runs;
 }
 
 void for_each_loop(const Nest& nest, const std::function<void(const Loop&)>& visit) {

@@ -93,6 +93,7 @@ struct Parallel {
   AccessPtr guide;  ///< Its entries balance the chunks; may be null.
   int guide_level = 0;
   bool by_position = false;  ///< The chunks are ranges of the guide's first level, whose coordinates are not sorted.
+  bool repeats_outer_loops = false;  ///< Every chunk runs the many trips of the loops around this one.
 };
 
 /// The last loop of a nest runs once for each panel: a range of the first loop of its reduction. The panel's part of
@@ -175,6 +176,10 @@ struct Plan {
 
 /// How many coordinates the loop is expected to visit each time that it runs.
 double trips_of(const Loop& loop, const Profile& profile);
+/// The same, counting a tile as one.
+double steps_of(const Loop& loop, const Profile& profile);
+/// How often the nest is expected to run the loop.
+double runs_of(const Loop& loop, const Nest& nest, const Profile& profile);
 
 /// Visits each loop of a nest, those of its reductions included.
 void for_each_loop(const Nest& nest, const std::function<void(const Loop&)>& visit);

@@ -66,7 +66,7 @@ void Launcher::cut_chunks() {
   const Buffer values = split.reduces ? frame_.slots[step_.result]->values : Buffer();
   const double partial_work = least > 0 ? work_per_partial_cell * static_cast<double>(values.size()) : 0;
   chunks = affordable_chunks(work, partial_work, chunks);
-  if (chunks > 1) {
+  if (chunks > 1 && !split.repeats_outer_loops) {
     const double spare_work = spare_chunk_factor * least + spare_partial_factor * static_cast<double>(values.size());
     chunks *= affordable_chunks(work / chunks, spare_work, max_chunks_per_thread);
     if (step_.counts_an_upper_bound)

@@ -57,11 +57,12 @@ struct Executable {
   /// The loop whose range is cut into chunks.
   struct Split {
     int index = 0;
-    std::int64_t block = 1;    ///< The loop runs over the index divided by this.
-    bool reduces = false;      ///< Chunks update the same cells, so each needs its own partial result.
-    int guide_slot = -1;       ///< The chunks hold equal shares of this tensor's entries,
-    int guide_level = 0;       ///< by their coordinates at this level,
-    bool by_position = false;  ///< or are ranges of its positions there.
+    std::int64_t block = 1;            ///< The loop runs over the index divided by this.
+    bool reduces = false;              ///< Chunks update the same cells, so each needs its own partial result.
+    int guide_slot = -1;               ///< The chunks hold equal shares of this tensor's entries,
+    int guide_level = 0;               ///< by their coordinates at this level,
+    bool by_position = false;          ///< or are ranges of its positions there.
+    bool repeats_outer_loops = false;  ///< Each further chunk then adds work.
   };
 
   /// How a GPU runs a step.

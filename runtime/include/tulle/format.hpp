@@ -22,7 +22,6 @@ struct LevelTraits {
   bool has_positions = false;
   bool has_coordinates = false;
   bool full = false;           ///< Every coordinate is stored under every parent, at `parent * size + coordinate`.
-  bool random_access = false;  ///< A coordinate's position is computed, not searched for.
   bool shares_parent = false;  ///< Each position is its parent's: the level continues a COO run.
   bool appendable = false;     ///< Generated code can write it in place, in order.
   bool restarts = false;       ///< The positions of later levels restart under each of its coordinates.
