@@ -114,6 +114,9 @@ class Printer {
 
   std::string assignment(const Stmt& stmt) const {
     const std::string target = print(stmt.target);
+    if (stmt.op == Op::logical_or || stmt.op == Op::logical_and) {
+      return fmt::format("{} {}= {};", target, stmt.op == Op::logical_or ? '|' : '&', print(stmt.value));
+    }
     const Expr value = stmt.op ? ir::apply(*stmt.op, {stmt.target, stmt.value}) : stmt.value;
     const bool is_compound = (value->applies(Op::add) || value->applies(Op::multiply)) &&
                              (value->is_index || !is_integer(value->type)) && !is_complex(value->type) &&

@@ -38,6 +38,7 @@ std::string print_includes(std::string_view uses) {
   // Each header costs compile time, so a kernel gets only those that it uses.
   constexpr auto needs = std::to_array<Need>({{"", "arithmetic"},
                                               {"do_chore(", "chores"},
+                                              {"_tiles<c", "complex_tile"},
                                               {"exp(", "elementary"},
                                               {"log(", "elementary"},
                                               {"tanh(", "elementary"},

@@ -14,7 +14,8 @@ namespace {
 using Kind = Stmt::Kind;
 
 bool sums_a_tile(const Stmt& stmt) {
-  return stmt.op == Op::add && stmt.value->kind == ExprNode::Kind::method && stmt.value->name == "reduce";
+  return stmt.op == Op::add && stmt.value->kind == ExprNode::Kind::method && stmt.value->name == "reduce" &&
+         is_real(stmt.value->type);
 }
 
 class Deferrer {

@@ -38,6 +38,15 @@ ir::Expr read(const Term& term, const Scope& scope, Arguments& arguments) {
   return ir::select(scope.given_facts(cursor.present), stored, ir::constant(term.fill));
 }
 
+/// A load that `&&` or `||` may skip would keep its loop from being vectorised.
+ir::Expr apply_without_branch(Op op, ir::Exprs operands) {
+  using Kind = ir::ExprNode::Kind;
+  const bool may_skip = (op == Op::logical_and || op == Op::logical_or) && operands[0]->kind != Kind::constant &&
+                        operands[1]->kind == Kind::element;
+  if (!may_skip) return ir::apply(op, std::move(operands));
+  return ir::call(op == Op::logical_and ? "both" : "either", boolean, std::move(operands));
+}
+
 ir::Expr computed(const Term& term, const Scope& scope, Arguments& arguments) {
   if (term.op == Op::pattern) return ir::constant(true);
   if (term.op == Op::masked || term.op == Op::densify) return value_of(*term.operands.back(), scope, arguments);
@@ -50,7 +59,7 @@ ir::Expr computed(const Term& term, const Scope& scope, Arguments& arguments) {
   }
   const bool has_second_annihilator =
       operands.size() == 2 && term.is_annihilated_by(1) && !term.annihilated_value(1).same_as(term.fill);
-  ir::Expr value = ir::apply(term.op, std::move(operands));
+  ir::Expr value = apply_without_branch(term.op, std::move(operands));
   if (!has_second_annihilator) return value;
   return ir::select(presence(*term.operands[1]->support, scope, arguments), value,
                     ir::constant(term.annihilated_value(1)));

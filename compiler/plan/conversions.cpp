@@ -40,17 +40,26 @@ std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Varia
 }
 
 /// Makes an array contiguous along its innermost index that no sparse operand decides, which can then be tiled.
+/// Among arrays alone, one that already is may instead be made so along the outermost loop, for a tile around all.
 std::optional<Conversion> transposition(const AccessPtr& access, const Variables& nesting, const Indices& sparse,
                                         const Profile& profile) {
   const Layout& layout = access->operand->layout;
   if (has_repeats(access->indices) || layout.format.explicit_value()) return std::nullopt;
-  const auto inner = std::ranges::find_if(nesting.rbegin(), nesting.rend(), [&](const Variable& variable) {
-    return variable.is_whole() && contains(access->indices, variable.index) && !contains(sparse, variable.index);
+  Variables tileable = nesting;
+  std::erase_if(tileable, [&](const Variable& variable) {
+    return !variable.is_whole() || !contains(access->indices, variable.index) || contains(sparse, variable.index);
   });
-  if (inner == nesting.rend() || (*inner == access->variables.back() && layout.unit_last_stride)) return std::nullopt;
+  const auto is_contiguous = [&](const Variable& variable) {
+    return variable == access->variables.back() && layout.unit_last_stride;
+  };
+  if (tileable.empty()) return std::nullopt;
+  const bool may_tile_outermost =
+      sparse.empty() && tileable.front() == nesting.front() && nesting.size() > access->indices.size();
+  const Variable& inner = is_contiguous(tileable.back()) && may_tile_outermost ? tileable.front() : tileable.back();
+  if (is_contiguous(inner)) return std::nullopt;
   Variables levels;
-  for (const Index& index : without(indices_of(access->variables), {inner->index})) levels.push_back({index});
-  levels.push_back(*inner);
+  for (const Index& index : without(indices_of(access->variables), {inner.index})) levels.push_back({index});
+  levels.push_back(inner);
   return Conversion{access, exact_format(access->indices, levels, 0, 0, profile)};
 }
 

@@ -222,26 +222,22 @@ bool repeats_sparse_work(const Nest& nest) {
          std::ranges::any_of(nest.prologue, recomputes_inside);
 }
 
-/// The bytes that are read again because the outer loops are not among those of the largest sparse operand.
-double bytes_swept_again(const Nest& nest, const Profile& profile) {
-  const std::vector<AccessPtr> accesses = accesses_of(nest.body);
-  const auto bytes_of = [](const AccessPtr& access) {
-    const Operand& operand = *access->operand;
-    return access->sparse_depth > 0 ? operand.entries() * static_cast<double>(size_of(operand.layout.type)) : 0;
-  };
-  const auto largest = std::ranges::max_element(accesses, {}, bytes_of);
-  if (largest == accesses.end() || bytes_of(*largest) < cached_bytes) return 0;
+/// The bytes of a large operand that are read again because the outer loops are not among its own.
+double bytes_swept_again(const Access& access, const Nest& nest, const Profile& profile) {
+  const double bytes = access.operand->entries() * static_cast<double>(size_of(access.operand->layout.type));
+  if (nest.panel && access.sparse_depth == 0) return 0;
+  double swept_bytes = bytes;
   double sweeps = 1;
   for (const Loop& loop : nest.loops) {
-    const auto is_sparse_along_it = [&](const AccessPtr& access) {
-      return contains(access->pattern_indices, loop.variable.index);
+    const auto is_sparse_along_it = [&](const AccessPtr& other) {
+      return contains(other->pattern_indices, loop.variable.index);
     };
-    if (loop.tile || contains((*largest)->indices, loop.variable.index) ||
-        std::ranges::any_of(accesses, is_sparse_along_it))
-      break;
-    sweeps *= profile.size(loop.variable);
+    const bool is_own = contains(access.indices, loop.variable.index);
+    if (is_own != loop.tile.has_value() || std::ranges::any_of(accesses_of(nest.body), is_sparse_along_it)) break;
+    if (is_own) swept_bytes /= steps_of(loop, profile);
+    else sweeps *= profile.size(loop.variable);
   }
-  return (sweeps - 1) * bytes_of(*largest);
+  return swept_bytes < cached_bytes ? 0 : (sweeps - 1) * bytes;
 }
 
 double positions_of(const Operand& operand) { return operand.counts.empty() ? 1 : std::ranges::max(operand.counts); }
@@ -274,7 +270,8 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !marks_words) {
     cost *= price::counting_factor;
   }
-  cost += bytes_swept_again(nest, profile) * price::swept_byte;
+  for (const AccessPtr& access : accesses_of(nest.body))
+    cost += bytes_swept_again(*access, nest, profile) * price::swept_byte;
   if (repeats_sparse_work(nest)) cost += estimator.total * price::skew_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
   return cost_of_a_step + cost * (nest.parallel ? 1 : price::serial_factor);

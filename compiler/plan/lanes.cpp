@@ -12,6 +12,9 @@ using notation::Family;
 constexpr std::array warp_operators = {Op::add, Op::subtract, Op::multiply, Op::divide, Op::negate, Op::min,
                                        Op::max, Op::abs,      Op::select,   Op::masked, Op::densify};
 
+constexpr std::array complex_operators = {Op::add,  Op::subtract, Op::multiply, Op::negate,
+                                          Op::conj, Op::masked,   Op::densify};
+
 }  // namespace
 
 bool is_contiguous(const Access& access, const Variable& variable) {
@@ -28,8 +31,10 @@ bool is_strided(const Access& access, const Variable& variable) {
 
 bool Lanes::compute(const TermPtr& term) const {
   if (!contains(term->free, variable.index)) return true;
-  if (term->type != type || term->kind == Term::Kind::index || term->folds_skipped()) return false;
+  if (term->type != type || term->kind == Term::Kind::index) return false;
   if (term->access) return read(*term->access);
+  if (term->folds_skipped() && (is_for_gpu || (term->op != Op::min && term->op != Op::max))) return false;
+  if (is_complex(type)) return contains(complex_operators, term->op) && compute(term->operands);
   const bool is_common = contains(warp_operators, term->op);
   if (is_for_gpu) return is_common && compute(term->operands);
   if (term->applies(Op::cast)) return convert(*term->body());

@@ -42,7 +42,8 @@ class Tiler {
     const TermPtr& body = owner != nullptr ? owner->body() : before_rounding(nest_, profile_);
     bool is_tiled_inside = false;
     Inside inside;
-    std::int64_t held_tiles = 1;  // One for each row of a block that is accumulated.
+    // One for each row of a block that is accumulated. A complex product takes a second while it is formed.
+    std::int64_t held_tiles = is_complex(body->type) ? 2 : 1;
     for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
       for (Reduction& reduction : loop->reductions) is_tiled_inside |= tile(reduction.loops, reduction.term.get());
       inside.has_reductions |= !loop->reductions.empty();
@@ -79,6 +80,10 @@ class Tiler {
     return wanted_ ? wanted_->contains(variable.name()) : profile_.size(variable) >= min_tiled_extent;
   }
 
+  bool has_tiles(Type type, Op reducer) const {
+    return type == f32 || type == f64 || (is_complex(type) && reducer == Op::add && !profile_.is_for_gpu);
+  }
+
   bool can_tile(const Loop& loop, const TermPtr& body, const Term* owner, const Inside& inside) const {
     const Variable& variable = loop.variable;
     const auto decides_entries = [&](const AccessPtr& access) {
@@ -88,10 +93,11 @@ class Tiler {
                               ? std::ranges::none_of(accesses_of(body), decides_entries)
                               : variable.part == Variable::Part::mod && inside.is_empty() && !profile_.is_for_gpu;
     // Strides pay in a transposition, whose inner loop goes along the rows, and in storing what a reduction gave.
-    const bool may_stride = owner == nullptr && !nest_.accumulator && !profile_.is_for_gpu;
+    const bool may_stride = owner == nullptr && !nest_.accumulator && !profile_.is_for_gpu && is_real(body->type);
     const bool may_gather = may_stride && inside.has_loops && !inside.has_reductions && !inside.is_sparse;
     const bool may_scatter = may_stride && inside.has_reductions && nest_.write == Write::located;
-    if ((body->type != f32 && body->type != f64) || !is_dense || !std::ranges::all_of(loop.visits, is_arithmetic) ||
+    if (!has_tiles(body->type, owner != nullptr ? owner->op : nest_.accumulator.value_or(Op::add)) || !is_dense ||
+        !std::ranges::all_of(loop.visits, is_arithmetic) ||
         !Lanes{variable, body->type, profile_.is_for_gpu, may_gather}.compute(body)) {
       return false;
     }
@@ -162,7 +168,7 @@ TileWidths choose_tiles(Nest& nest, const std::optional<TileWidths>& wanted, con
   for (const auto& [loop, width] : wanted.value_or(TileWidths{})) {
     if (tiler.widths.contains(loop)) continue;
     fail(
-        "loop {} cannot have a tile: that takes a dense loop of f32 or f64 arithmetic on adjacent values, with no "
+        "loop {} cannot have a tile: that takes a dense loop of real or complex arithmetic on adjacent values, with no "
         "other tile inside it",
         loop);
   }

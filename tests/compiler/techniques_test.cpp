@@ -1,7 +1,7 @@
 // Each technique for speed, at sizes that bring it into play. The plan or the source shows that it did.
 #include <algorithm>
+#include <complex>
 #include <functional>
-#include <limits>
 
 #include <fmt/core.h>
 
@@ -40,7 +40,6 @@ Reals two_of_four(std::int64_t count) {
 }
 
 TEST(Techniques, LookingBackDropsTheTermsOfEarlierRows) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   for (const double density : {0.04, 0.2}) {
     Reals a = random_cells(500 * 40, density, 1);
     const Reals x = random_cells(40, 1, 2);
@@ -90,6 +89,74 @@ TEST(Techniques, TilesReadAndWriteNarrowerTypes) {
   EXPECT_EQ(evaluate_with("register tiles", "R(i,k) = 2 * x(i)", {{"x", tensor_of({1}, {3}, dense, bf16)}},
                           Tensor({1, 5}, dense, bf16)),
             Reals(5, 6));
+}
+
+TEST(Techniques, ComplexNumbersHaveTiles) {
+  using Complex = std::complex<double>;
+  const auto complex_cells = [](std::int64_t count, double density, unsigned seed) {
+    std::vector<Complex> cells;
+    for (const double cell : random_cells(count, density, seed)) cells.emplace_back(cell, cell * (cell - 2.5));
+    return cells;
+  };
+  const std::vector<Complex> a = complex_cells(20 * 12, 0.3, 1);
+  for (const auto& [type, width] : {std::pair(c64, 19), {c128, 19}, {c64, 32}, {c128, 3}}) {
+    const std::vector<Complex> b = complex_cells(12 * width, 1, 2);
+    const Arguments operands = {{"A", convert(convert(view({20, 12}, a), csr), type)},
+                                {"B", convert(view({12, width}, b), type)}};
+    const std::string notation = "P(i,k) = A(i,j) * conj(B(j,k)); R(i,l) = A(i,l) * P(i,k) * -B(l,k)";
+    EXPECT_THAT(compile(notation).source(operands), HasSubstr(fmt::format("tiles<{}", to_string(type))));
+    const Tensor result = evaluate(notation, operands);
+    for (std::int64_t cell = 0; cell < 20 * 12; ++cell) {
+      const auto [i, l] = std::div(cell, 12L);
+      Complex sum = 0;
+      for (std::int64_t j = 0; j < 12; ++j) {
+        for (std::int64_t k = 0; k < width; ++k) sum -= a[i * 12 + j] * std::conj(b[j * width + k]) * b[l * width + k];
+      }
+      ASSERT_EQ(result.at({i, l}).as<Complex>(), a[cell] * sum);
+    }
+  }
+}
+
+TEST(Techniques, AMaximumThatMeetsImplicitZerosHasTiles) {
+  const Tensor a = tensor_of({3, 2}, {-1, -2, 0, -3, 2, 0}, csr);
+  EXPECT_EQ(evaluate_with("register tiles", "R(i,k) = max[j](A(i,j) * B(j,k))",
+                          {{"A", a}, {"B", tensor_of({2, 4}, {1, 2, 3, -4, 4, 3, 1, -1})}}),
+            (Reals{-1, -2, -2, 4, 0, 0, 0, 3, 2, 4, 6, 0}));
+}
+
+TEST(Techniques, LogicOnRowsHasNoBranches) {
+  const Reals a = random_cells(20 * 12, 0.2, 1);
+  const Reals b = random_cells(12 * 70, 0.2, 2);
+  Reals expected = matrix_product(a, b, 12);
+  for (double& cell : expected) cell = cell > 0 ? 1 : 0;
+  EXPECT_EQ(evaluate_with("|= both(", "R(i,k) = any[j](A(i,j) && B(j,k))",
+                          {{"A", tensor_of({20, 12}, a, csr, boolean)}, {"B", tensor_of({12, 70}, b, dense, boolean)}}),
+            expected);
+}
+
+TEST(Techniques, ChunksOwnTheWideRowsThatTheyScatterTo) {
+  const Reals a = random_cells(200 * 150, 0.03, 1);
+  const Reals b = random_cells(150 * 32, 1, 2);
+  EXPECT_EQ(evaluate_with("parallel: i", spmm, {{"A", tensor_of({200, 150}, a, csc)}, {"B", tensor_of({150, 32}, b)}}),
+            matrix_product(a, b, 150));
+}
+
+TEST(Techniques, WholeSlicesAreUnrolled) {
+  const Reals x = random_cells(40, 1, 2);
+  for (const double density : {0.1, 0.9}) {
+    const Reals a = random_cells(61 * 40, density, 1);
+    for (const Format& format : {sell(4), sell(8)}) {
+      EXPECT_EQ(
+          evaluate_with("i_place", spmv_notation, {{"A", tensor_of({61, 40}, a, format)}, {"x", tensor_of({40}, x)}}),
+          matrix_product(a, x, 40));
+    }
+  }
+}
+
+TEST(Techniques, ATallArrayIsReadOnceForItsGramMatrix) {
+  const Reals u = random_cells(20'000 * 16, 1, 1);
+  EXPECT_EQ(evaluate_with("loop order: s, i, r", "R(r,s) = U(i,r) * U(i,s)", {{"U", tensor_of({20'000, 16}, u)}}),
+            matrix_product(transposed(u, 16), u, 20'000));
 }
 
 TEST(Techniques, ASumThatAnActivationUsesTwiceIsComputedOnceInTiles) {

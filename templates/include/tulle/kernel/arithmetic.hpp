@@ -93,6 +93,9 @@ TULLE_INLINE T divide(T a, T b, [[maybe_unused]] bool& divided_by_zero) {
   return T(a / b);
 }
 
+TULLE_INLINE bool both(bool a, bool b) { return a && b; }
+TULLE_INLINE bool either(bool a, bool b) { return a || b; }
+
 template <Arithmetic T>
 TULLE_INLINE bool is_nan(T a) {
   if constexpr (ComplexNumber<T>) return is_nan(a.re) || is_nan(a.im);
