@@ -134,6 +134,25 @@ class CApi : public testing::Test {
   }
 };
 
+TEST_F(CApi, RefusesWhatPassesALimit) {
+  tulle_kernel* kernel = nullptr;
+  EXPECT_THAT(tulle_compile(("s = " + std::string(100'000, '(')).c_str(), nullptr, &kernel),
+              FailsWith("at most 256 deep"));
+  tulle_format* format = nullptr;
+  EXPECT_THAT(tulle_format_for_order(csr, 1 << 30, &format), FailsWith("at most 64 dimensions"));
+
+  tulle_tensor* tensor = nullptr;
+  const auto create = [&](const std::vector<std::int64_t>& extents) {
+    return tulle_tensor_create(static_cast<int>(extents.size()), extents.data(), nullptr, TULLE_F64, nullptr, &tensor);
+  };
+  EXPECT_THAT(create(std::vector<std::int64_t>(65, 1)), FailsWith("at most 64 dimensions"));
+  EXPECT_THAT(create({1 << 30, 1 << 30}), FailsWith("cannot fit in memory"));
+  EXPECT_THAT(create({1 << 30, 1 << 30, 1 << 30}), FailsWith("cannot fit in memory"));
+  EXPECT_THAT(create({-1}), FailsWith("negative"));
+  EXPECT_THAT(tulle_tensor_create(-1, shape.data(), nullptr, TULLE_F64, nullptr, &tensor), FailsWith("the shape"));
+  EXPECT_EQ(tensor, nullptr);
+}
+
 TEST_F(CApi, ShowsTheBuffersThatAViewBorrows) {
   const auto contents = ask<tulle_contents>(tulle_tensor_contents, a);
   EXPECT_THAT(std::vector(contents.shape, contents.shape + contents.order), ElementsAre(2, 3));

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <gtest/gtest.h>
+#include <tulle/kernel/complex_tile.hpp>
 #include <tulle/kernel/elementary.hpp>
 #include <tulle/kernel/interleave.hpp>
 #include <tulle/kernel/lane_sums.hpp>
@@ -56,6 +57,33 @@ TEST(Tiles, CoverAnyExtentAndTouchNothingPastIt) {
   }
   check_tiles<f32>(100, [](const auto& body) { for_exact_tiles<f32, 32, 100>(body); });
   check_tiles<f64>(7, [](const auto& body) { for_exact_tiles<f64, 0, 7>(body); });
+}
+
+template <class Part>
+void check_complex_tiles(i64 count) {
+  using T = Complex<Part>;
+  const auto change = [](auto value) { return T{2, -3} * value - conj(value) * value * T{1, 4} + -value; };
+  const auto original = [](i64 at) { return T{Part(at), Part(3 - 2 * at)}; };
+  const Fence fence;
+  T* const values = fence.before<T>(count);
+  for (i64 at = 0; at < count; ++at) values[at] = original(at);
+  T total{};
+  for_tiles<T, 16, 0>(0, count, [&](i64 first, auto lanes) {
+    lanes.store(values + first, change(lanes.load(values + first)));
+    total = total + lanes.reduce(lanes.load(values + first) + T{1, 1}, Add{}, T{});
+  });
+  for (i64 at = 0; at < count; ++at) {
+    EXPECT_TRUE(values[at] == change(original(at))) << at << " of " << count;
+    total = total - values[at] - T{1, 1};
+  }
+  EXPECT_TRUE(total == T{}) << count;
+}
+
+TEST(Tiles, OfComplexNumbersAgreeWithSingleOnes) {
+  for (i64 count = 0; count < 40; ++count) {
+    check_complex_tiles<f32>(count);
+    check_complex_tiles<f64>(count);
+  }
 }
 
 TEST(Tiles, ConvertAndStrideAndTouchNothingPastTheEnd) {
