@@ -49,6 +49,7 @@ std::string print_includes(std::string_view uses) {
                                               {"usually(", "loops"},
                                               {"repeated<", "loops"},
                                               {"prefetch(", "loops"},
+                                              {"scattered<", "scatter"},
                                               {"search(", "search"},
                                               {"run_end(", "search"},
                                               {"FiberBits(", "search"},

@@ -30,6 +30,7 @@ struct Schedule {
   int jam = 1;  ///< Aligned groups of this many trips have equal ranges in their first inner loop; see jam.hpp.
   bool is_spread = false;  ///< Over the lanes of a warp; see warps.hpp.
   bool is_short = false;
+  bool scatters = false;          ///< Its trips update distinct cells; see scatter.hpp.
   bool may_look_back = false;     ///< The body can be evaluated for any counter from 0 on.
   bool shares_lane_sums = false;  ///< Between a few trips; see lane_sums.hpp.
 };

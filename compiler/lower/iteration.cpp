@@ -81,6 +81,7 @@ class LoopEmitter {
             .jam = loop_.jam,
             .is_spread = loop_.is_spread,
             .is_short = loop_.is_short,
+            .scatters = loop_.scatters,
             .may_look_back = drivers_.empty() || drivers_[0].level().has_no_gaps(),
             .shares_lane_sums = loop_.shares_lane_sums};
   }

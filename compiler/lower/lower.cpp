@@ -10,6 +10,7 @@
 #include "compiler/ir/jam.hpp"
 #include "compiler/ir/lane_sums.hpp"
 #include "compiler/ir/names.hpp"
+#include "compiler/ir/scatter.hpp"
 #include "compiler/ir/simplify.hpp"
 #include "compiler/ir/vectorise.hpp"
 #include "compiler/ir/warps.hpp"
@@ -57,7 +58,8 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
 ir::Block optimised(ir::Block body, const std::optional<ir::WarpUse>& warp) {
   body = ir::without_dead_code(ir::flatten(ir::without_dead_code(std::move(body))));
   if (warp) return ir::share_among_lanes(ir::vectorise(std::move(body), warp), *warp);
-  return ir::interleave(ir::defer_lane_sums(ir::vectorise(ir::jam(std::move(body)))));
+  body = ir::defer_lane_sums(ir::vectorise(ir::jam(std::move(body))));
+  return ir::batch_scatters(ir::interleave(std::move(body)));
 }
 
 class PlanLowerer {

@@ -15,6 +15,8 @@ constexpr double enough_trips_for_a_gpu = 1024;
 constexpr double partial_bytes_per_search = 64;
 /// Where coordinates are scattered, few fibers lie wholly in one chunk, and their parts' ends are hard to predict.
 constexpr double partial_bytes_per_scattered_search = 512;
+/// Beside more updates of each row, its partial results cost little.
+constexpr double max_updates_per_row = 48;
 
 std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   std::vector<const Loop*> loops;
@@ -68,7 +70,10 @@ bool spares_partials(const Nest& nest, const Loop& loop, const Profile& profile)
   const double bytes = result.entries() * static_cast<double>(size_of(result.layout.type));
   const bool is_scattered = contains(driver->access->operand->scattered_levels, driver->level);
   const double bytes_per_search = is_scattered ? partial_bytes_per_scattered_search : partial_bytes_per_search;
-  return profile.size(loop.variable) >= enough_trips && bytes >= bytes_per_search * runs_of(loop, nest, profile);
+  const double rows = profile.size(loop.variable);
+  const double runs = runs_of(loop, nest, profile);
+  return rows >= enough_trips && bytes >= bytes_per_search * runs &&
+         runs * trips_of(loop, profile) <= max_updates_per_row * rows;
 }
 
 }  // namespace

@@ -73,6 +73,7 @@ struct Loop {
   int jam = 1;             ///< The trips that run the loop of their first reduction together.
   bool is_spread = false;  ///< Over the lanes of a GPU task.
   bool has_cut_fibers = false;
+  bool scatters = false;  ///< Each trip updates another cell of a dense result.
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
   std::vector<Prefetch> prefetched;

@@ -108,10 +108,12 @@ class Unroller {
     const Visit* driver = loop.sole_driver();
     const double trips = trips_of(loop, profile_);
     if (owner == nullptr) {
-      if (nest_.accumulator && driver != nullptr && loop.variable.is_whole() && vectors == 0 &&
-          trips >= min_unrolled_scatter) {
-        loop.unroll = scatter_unroll;
-      }
+      if (!nest_.accumulator || driver == nullptr || !loop.variable.is_whole() || vectors > 0 ||
+          trips < min_unrolled_scatter)
+        return;
+      loop.unroll = scatter_unroll;
+      loop.scatters = nest_.write == Write::located && contains(nest_.result->indices, loop.variable.index) &&
+                      driver->access->level(driver->level).unique && !driver->access->is_scanned;
       return;
     }
     const bool is_extreme = (owner->op == Op::min || owner->op == Op::max) && vectors == 0;

@@ -141,6 +141,14 @@ TEST(Techniques, ChunksOwnTheWideRowsThatTheyScatterTo) {
             matrix_product(a, b, 150));
 }
 
+TEST(Techniques, LongFibersScatterInBatches) {
+  const Reals a = random_cells(30 * 70, 0.4, 1);
+  const Reals x = random_cells(30, 1, 2);
+  EXPECT_EQ(evaluate_with("scattered<", "R(j) = A(i,j) * x(i)",
+                          {{"A", tensor_of({30, 70}, a, csr)}, {"x", tensor_of({30}, x)}}),
+            matrix_product(x, a, 30));
+}
+
 TEST(Techniques, WholeSlicesAreUnrolled) {
   const Reals x = random_cells(40, 1, 2);
   for (const double density : {0.1, 0.9}) {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -117,8 +118,8 @@ class Emulator final : public Device, public std::enable_shared_from_this<Emulat
     for (std::size_t number = sizeof(kernel::Launch) / sizeof *arguments; number < bytes / sizeof *arguments;
          ++number) {
       auto* const address = static_cast<char*>(arguments[number].buffer);
-      const bool is_pointer =
-          bytes != sizeof(kernel::Chore) && msync(address - (arguments[number].size % page), 1, MS_ASYNC) == 0;
+      void* const its_page = std::bit_cast<void*>(arguments[number].size / page * page);
+      const bool is_pointer = bytes != sizeof(kernel::Chore) && msync(its_page, 1, MS_ASYNC) == 0;
       expect(!is_pointer || holds(address, 0), "a launch");
     }
   }

@@ -1,0 +1,36 @@
+#include "compiler/ir/scatter.hpp"
+
+#include <algorithm>
+
+#include <fmt/core.h>
+
+namespace tulle::ir {
+namespace {
+
+using Kind = Stmt::Kind;
+
+bool only_updates_a_cell(const Block& body) {
+  const auto is_name = [](const Stmt& stmt) { return stmt.kind == Kind::declare; };
+  if (body.empty() || !std::all_of(body.begin(), body.end() - 1, is_name)) return false;
+  const Stmt& last = body.back();
+  return last.op && last.target->kind == ExprNode::Kind::element &&
+         (last.target->type == f32 || last.target->type == f64);
+}
+
+}  // namespace
+
+Block batch_scatters(Block block) {
+  return expanded(std::move(block), [](Stmt loop) {
+    if (!loop.schedule.scatters || !only_updates_a_cell(loop.body)) return block_of(std::move(loop));
+    const Stmt last = loop.body.back();
+    const Type type = last.target->type;
+    const Expr update = variable("update", type, true);
+    loop.body.back() = {.value = method(update, "prepare", type, {last.target, last.value})};
+    const Expr header =
+        call(fmt::format("scattered<{}>", to_string(type)), type, {loop.value, loop.end, combiner(*last.op)});
+    return block_of(
+        {.kind = Kind::callback, .value = header, .parameters = {loop.target, update}, .body = std::move(loop.body)});
+  });
+}
+
+}  // namespace tulle::ir
