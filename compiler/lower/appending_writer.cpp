@@ -39,6 +39,7 @@ class AppendingWriter final : public Writer {
     };
     const int looped_levels = nest_.write == Write::assembled ? last_ + 1 : last_;
     if (depth == 0) keep_counts(contents);
+    else if (gathers_blocks() && nest_.loops[depth - 1].variable == result_.variables[last_]) open_block(scope, inner);
     else if (nest_.write != Write::collected && depth <= looped_levels) open(depth - 1, scope, contents);
     else inner();
   }
@@ -51,7 +52,9 @@ class AppendingWriter final : public Writer {
   }
 
   void write(const Scope& scope, const Expr& value) override {
-    if (nest_.write == Write::workspace) {
+    if (gathers_blocks()) {
+      code_.assign(block_[position_below(0, result_, last_ + 1, scope, arguments_)], value, nest_.accumulator);
+    } else if (nest_.write == Write::workspace) {
       const Expr coordinate = scope.coordinate(result_.variables[last_]);
       if (!nest_.loops.back().digest) {
         code_.branch(is_marked_, [&] { code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate})); });
@@ -67,6 +70,8 @@ class AppendingWriter final : public Writer {
   }
 
  private:
+  bool gathers_blocks() const { return nest_.write == Write::workspace && last_ + 1 < result_.level_count(); }
+
   /// The levels of a COO run share the count of the first.
   int head_of(int level) const { return result_.kind(level).shares_parent ? head_of(level - 1) : level; }
   const Expr& count_of(int level) const { return counts_[head_of(level)]; }
@@ -126,6 +131,22 @@ class AppendingWriter final : public Writer {
     take_position(last_, scope);
   }
 
+  void append_block(const Scope& scope, const Expr& block) {
+    const std::int64_t cells = plan::block_cells(result_);
+    code_.count("cell", 0, cells, [&](const Expr& cell) {
+      code_.assign(arguments_.values(operand_)[count_of(last_) * cells + cell], block[cell]);
+    });
+    take_position(last_, scope);
+  }
+
+  void open_block(const Scope& scope, const Body& inner) {
+    const Expr coordinate = scope.coordinate(result_.variables[last_]);
+    code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate}));
+    if (counting_) return;
+    block_ = code_.object("block", "auto* const", ir::method(workspace_, "cells", nest_.body->type, {coordinate}));
+    inner();
+  }
+
   void use_parent() {
     if (is_used_) code_.assign(is_used_, ir::constant(true));
   }
@@ -145,10 +166,15 @@ class AppendingWriter final : public Writer {
   void gather(Scope scope, const Body& inner) {
     const Type type = nest_.body->type;
     const plan::Variable& variable = result_.variables[last_];
-    const Expr identity = ir::constant(notation::identity(*nest_.accumulator, type));
+    Expr identity = ir::constant(notation::identity(*nest_.accumulator, type));
+    std::string held(to_string(type));
+    if (gathers_blocks() && !counting_) {
+      identity = ir::call(fmt::format("repeated<{}>", plan::block_cells(result_)), type, {identity});
+      held = fmt::format("Array<{}, {}>", held, plan::block_cells(result_));
+    }
     const auto object = [&](std::string name, std::string_view kind, ir::Exprs setup) {
       return output_.prologue.object(std::move(name), "auto",
-                                     ir::call(fmt::format("{}<{}>", kind, to_string(type)), type, std::move(setup)));
+                                     ir::call(fmt::format("{}<{}>", kind, held), type, std::move(setup)));
     };
     const Expr overflow = object("overflow", "Overflow", {task(), output_.scratch_blocks, identity});
     output_.scratch_blocks += kernel::HashedFiber<double>::blocks;
@@ -159,7 +185,8 @@ class AppendingWriter final : public Writer {
     workspace_ = object("workspace", tallies ? "Tally" : "Workspace",
                         {task(), block, arguments_.size(variable), identity, overflow});
     // Under a sparse parent, a fiber's place is not known until it proves to have entries.
-    const bool may_refill = !counting_ && !nest_.warps && !is_used_ && result_.kind(last_).has_positions;
+    const bool may_refill =
+        !counting_ && !nest_.warps && !is_used_ && result_.kind(last_).has_positions && !gathers_blocks();
     const Expr refills = may_refill
                              ? output_.prologue.let("refills", ir::method(workspace_, "can_refill", boolean, {task()}))
                              : ir::constant(false);
@@ -174,7 +201,8 @@ class AppendingWriter final : public Writer {
     const ir::Exprs entry = {ir::variable(variable.index.name, i64), ir::variable("value", type)};
     scope.bind(variable, entry[0]);
     code_.branch(is_marked_, [&] {
-      code_.callback(ir::method(workspace_, "drain", type), entry, [&] { append_entry(scope, entry[1]); });
+      code_.callback(ir::method(workspace_, "drain", type), entry,
+                     [&] { gathers_blocks() ? append_block(scope, entry[1]) : append_entry(scope, entry[1]); });
     });
   }
 
@@ -200,6 +228,7 @@ class AppendingWriter final : public Writer {
   Expr parent_ = 0;  ///< The position in the level above the one being written.
   Expr is_used_;     ///< Whether anything is stored under the nearest sparse level above; null if there is none.
   Expr workspace_;
+  Expr block_;      ///< The cells in the workspace of the block that the loops are in.
   Expr is_marked_;  ///< Whether the workspace has to find out the coordinates.
 };
 

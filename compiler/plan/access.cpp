@@ -39,6 +39,14 @@ AccessPtr make_access(OperandPtr operand, Indices indices) {
   return std::make_shared<const Access>(std::move(access));
 }
 
+std::int64_t block_cells(const Access& access) {
+  double cells = 1;
+  for (const Variable& level : std::span(access.variables).subspan(access.sparse_depth)) {
+    cells *= level.part == Variable::Part::mod ? static_cast<double>(level.block) : 0;
+  }
+  return static_cast<std::int64_t>(std::min(cells, 0x1p62));
+}
+
 bool follows_dimensions(const Format& format) {
   return std::ranges::none_of(format.levels(), [](const Level& level) {
     return level.expression.kind == Variable::Part::slot || level.expression.kind == Variable::Part::difference;

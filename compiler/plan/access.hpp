@@ -74,6 +74,9 @@ using AccessPtr = std::shared_ptr<const Access>;
 
 AccessPtr make_access(OperandPtr operand, Indices indices);
 
+/// How many values lie under a position of the last sparse level; 0 if the shape decides that.
+std::int64_t block_cells(const Access& access);
+
 /// Whether every level follows one dimension, as a slot or a diagonal does not.
 bool follows_dimensions(const Format& format);
 /// Whether generated code can read the levels at all. Other formats are converted first.

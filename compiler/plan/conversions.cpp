@@ -27,7 +27,6 @@ bool is_concordant(const Access& access, const Variables& nesting) {
 std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Variables& nesting, const Profile& profile) {
   const Operand& operand = *access->operand;
   const bool suits_the_loops = is_readable(operand.format()) && is_concordant(*access, nesting);
-  if (suits_the_loops && !access->is_scanned) return std::nullopt;
   const bool is_required = access->is_scanned && !suits_the_loops;
   Variables levels = nesting;
   std::erase_if(levels, [&](const Variable& variable) { return !contains(access->pattern_indices, variable.index); });
@@ -36,6 +35,10 @@ std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Varia
   for (const Index& index : trailing) levels.push_back({index});
   const Format format =
       exact_format(access->indices, levels, sparse_depth, operand.entries() / profile.cells(trailing), profile);
+  // A first level that inner loops seek in again and again may be better dense.
+  const bool may_spare_seeks =
+      !access->kind(0).full && access->variables[0] != nesting[0] && traits(format.level(0).kind).full;
+  if (suits_the_loops && !access->is_scanned && !may_spare_seeks) return std::nullopt;
   return Conversion{access, format.with_implicit_value(operand.format().implicit_value()), is_required};
 }
 

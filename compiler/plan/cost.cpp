@@ -12,7 +12,8 @@ constexpr double dense_loop = 1;
 constexpr double sparse_loop = 5;  // Its exit is hard to predict.
 constexpr double trip = 0.5;
 constexpr double merged_driver = 3;
-constexpr double follow = 4;
+constexpr double follow = 2;
+constexpr double seek_step = 3;  // For each doubling of the distance between two coordinates that are sought.
 constexpr double look_up = 1.5;
 constexpr double search = 20;
 constexpr double search_step = 10;  // Each waits for a load.
@@ -167,7 +168,9 @@ class Estimator {
       switch (each.how) {
         case Visit::How::drives: sum += merges ? price::merged_driver : price::trip; break;
         case Visit::How::mirrors: break;
-        case Visit::How::follows: sum += price::follow; break;
+        case Visit::How::follows:
+          sum += price::follow + price::seek_step * std::log2(1 + fiber / (1 + trips_of(loop, profile_)));
+          break;
         case Visit::How::looks_up: sum += price::look_up; break;
         case Visit::How::locates: sum += price::search + price::search_step * std::log2(1 + fiber); break;
       }
@@ -261,7 +264,8 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   }
   const bool marks_words = nest.write == Write::workspace && nest.loops.back().digest;
   if (nest.write == Write::workspace) {
-    cost += (marks_words ? 0 : flow.runs * price::workspace_update) + cells * price::drained_entry;
+    const double updates = marks_words ? 0 : flow.runs * price::workspace_update;
+    cost += (updates + cells * price::drained_entry) / static_cast<double>(block_cells(*nest.result));
   }
   if (nest.write == Write::collected) cost += flow.runs * (price::appended_entry + price::repacked_entry);
   if (nest.write == Write::assembled) {

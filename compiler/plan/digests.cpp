@@ -11,12 +11,6 @@ constexpr double min_counted_fiber = 4;
 /// A digest takes a pass over all the fibers, however few of them the loops reach.
 constexpr double min_visits_per_fiber = 1.5;
 
-bool is_product(const Support& support) {
-  const auto is_stored = [](const SupportPtr& part) { return part->kind == Support::Kind::stored; };
-  return support.kind == Support::Kind::stored ||
-         (support.kind == Support::Kind::all && std::ranges::all_of(support.parts, is_stored));
-}
-
 std::ptrdiff_t sparse_visits(const Loop& loop) {
   return std::ranges::count_if(loop.visits, [](const Visit& visit) { return !visit.access->kind(visit.level).full; });
 }

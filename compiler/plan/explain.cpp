@@ -64,7 +64,8 @@ std::string describe_writing(const Nest& nest) {
     case Write::shared: return fmt::format("shared: it has the pattern of {}", nest.pattern->key);
     case Write::assembled: return "assembled: counted, then filled in order";
     case Write::workspace:
-      return fmt::format("counted, then filled through a workspace over {}", nest.result->variables.back().name());
+      return fmt::format("counted, then filled through a workspace over {}",
+                         nest.result->variables[nest.result->sparse_depth - 1].name());
     case Write::collected: break;
   }
   return "collected in any order";

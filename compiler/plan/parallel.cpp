@@ -31,7 +31,7 @@ std::vector<const Loop*> cuttable_loops(const Nest& nest) {
   add(nest.loops);
   if (nest.write == Write::assembled || nest.write == Write::workspace) {
     // Chunks append to one range each, so they must follow the result's first level.
-    const bool follows_first_level = nest.write == Write::assembled || nest.result->level_count() > 1;
+    const bool follows_first_level = nest.write == Write::assembled || nest.result->sparse_depth > 1;
     loops.resize(follows_first_level ? 1 : 0);
     return loops;
   }

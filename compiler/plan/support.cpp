@@ -80,6 +80,12 @@ SupportPtr where_reduced(const Indices& bound, const SupportPtr& part) {
                 .key = "some[" + names_of(bound, ",") + "]" + part->key});
 }
 
+bool is_product(const Support& support) {
+  const auto is_stored = [](const SupportPtr& part) { return part->kind == Support::Kind::stored; };
+  return support.kind == Support::Kind::stored ||
+         (support.kind == Support::Kind::all && std::ranges::all_of(support.parts, is_stored));
+}
+
 std::vector<AccessPtr> required_accesses(const Support& support) {
   if (support.kind == Kind::stored) return {support.access};
   std::vector<AccessPtr> required;

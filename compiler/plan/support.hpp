@@ -48,4 +48,7 @@ SupportPtr where_reduced(const Indices& bound, const SupportPtr& part);
 /// The accesses that are stored wherever `support` holds.
 std::vector<AccessPtr> required_accesses(const Support& support);
 
+/// Whether it holds just where each of some accesses has an entry.
+bool is_product(const Support& support);
+
 }  // namespace tulle::plan

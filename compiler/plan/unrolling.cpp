@@ -57,7 +57,9 @@ class Unroller {
       const std::int64_t inner = unroll(reduction.loops, reduction.term.get(), vectors);
       copies = std::min(copies, inner) == 0 ? 0 : copies + inner;
     }
-    if (const std::int64_t trips = constant_trips(loop); trips > 0) {
+    loop.shares_lane_sums = !profile_.is_for_gpu && !merges(loop) && starts_with_short_dot(loop) &&
+                            trips_of(loop, profile_) >= min_trips_sharing_sums;
+    if (const std::int64_t trips = constant_trips(loop); trips > 0 && !loop.shares_lane_sums) {
       if (copies == 0 || copies * trips > max_unrolled_copies) return 0;
       loop.unroll = static_cast<int>(trips);
       return copies * (loop.tile ? vectors : trips);
@@ -65,7 +67,6 @@ class Unroller {
     if (loop.tile) return loop.tile->extent > 0 ? copies * (vectors + 1) : 0;
     if (merges(loop) || profile_.is_for_gpu) return 0;
     if (vectors == 0) loop.jam = rows_stored_together(loop);
-    loop.shares_lane_sums = starts_with_short_dot(loop) && trips_of(loop, profile_) >= min_trips_sharing_sums;
     if (copies > 0 && copies <= max_interleaved_copies) unroll_innermost(loop, owner, vectors);
     return 0;
   }

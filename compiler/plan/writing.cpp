@@ -1,12 +1,18 @@
 #include "compiler/plan/writing.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "compiler/plan/formats.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::plan {
 namespace {
+
+/// A workspace holds blocks of up to this many cells.
+constexpr std::int64_t max_gathered_block = 1024;
+
+bool is_offset(const Variable& variable) { return variable.part == Variable::Part::mod; }
 
 bool is_appendable(const Format& format) {
   const auto can_append = [](const Level& level) {
@@ -70,10 +76,11 @@ class Chooser {
       }
     }
     if (has_repeats(assignment_.indices) || assignment_.indices.empty()) return std::nullopt;
-    const Format natural = sparse_format();
-    const std::optional<Write> write = way_to_append(natural);
-    if (!write) return std::nullopt;
-    return assignment_.format ? repacked(*write, natural) : direct(*write, natural);
+    for (const Format& natural : {sparse_format(), block_format()}) {
+      const std::optional<Write> write = way_to_append(natural);
+      if (write) return assignment_.format ? repacked(*write, natural) : direct(*write, natural);
+    }
+    return std::nullopt;
   }
 
   std::optional<Writing> collected() const {
@@ -124,15 +131,41 @@ class Chooser {
         .with_implicit_value(implicit_value());
   }
 
+  /// With all the places in blocks last, if the loops reach whole blocks.
+  Format block_format() const {
+    Variables levels = arrangement_.loops;
+    std::erase_if(levels, [&](const Variable& variable) { return !contains(assignment_.indices, variable.index); });
+    const auto depth = std::ranges::stable_partition(levels, std::not_fn(is_offset)).begin() - levels.begin();
+    if (depth == 0 || depth == std::ssize(levels) || !reaches_whole_blocks(levels[depth - 1])) return sparse_format();
+    return exact_format(assignment_.indices, levels, static_cast<int>(depth), entries_, profile_)
+        .with_implicit_value(implicit_value());
+  }
+
+  /// Whether only places in blocks are left after the loop over `variable`, and decide nothing.
+  bool reaches_whole_blocks(const Variable& variable) const {
+    const Variables& loops = arrangement_.loops;
+    const auto own = std::ranges::find(loops, variable);
+    const auto is_settled = [&](const AccessPtr& access) {
+      return std::ranges::all_of(std::span(access->variables).first(access->sparse_depth),
+                                 [&](const Variable& level) { return !is_offset(level) && contains(loops, level); });
+    };
+    return !profile_.is_for_gpu && own != loops.end() && std::all_of(own + 1, loops.end(), is_offset) &&
+           is_product(*arrangement_.body->support) &&
+           std::ranges::all_of(required_accesses(*arrangement_.body->support), is_settled);
+  }
+
   /// The outer loops must be the result's levels, down to the last sparse one; a workspace can stand in for that.
   std::optional<Write> way_to_append(const Format& format) const {
     const AccessPtr result = access_in(format, assignment_.indices);
     const auto matched = std::ranges::mismatch(result->variables, arrangement_.loops).in1 - result->variables.begin();
     if (result->sparse_depth > 0 && matched >= result->sparse_depth) return Write::assembled;
-    const bool only_last_is_left =
-        matched + 1 == result->level_count() && result->sparse_depth == result->level_count();
-    if (only_last_is_left && arrangement_.accumulator && !has_repeats(assignment_.indices)) return Write::workspace;
-    return std::nullopt;
+    if (matched + 1 != result->sparse_depth || !arrangement_.accumulator || has_repeats(assignment_.indices))
+      return std::nullopt;
+    const std::int64_t cells = block_cells(*result);
+    const bool can_gather =
+        result->sparse_depth == result->level_count() ||
+        (cells > 0 && cells <= max_gathered_block && reaches_whole_blocks(result->variables[matched]));
+    return can_gather ? std::optional(Write::workspace) : std::nullopt;
   }
 
   const Assignment& assignment_;
@@ -165,7 +198,7 @@ std::optional<Scalar> background_of(const Nest& nest, const Assignment& assignme
     const auto has_no_gaps = [](const Level& level) { return traits(level.kind).appendable; };
     writes_all &=
         std::ranges::all_of(format.levels(), has_no_gaps) && nest.body->support->key == assignment.value->support->key;
-  } else if (nest.result->sparse_depth == nest.result->level_count()) {
+  } else if (nest.write == Write::workspace || nest.result->sparse_depth == nest.result->level_count()) {
     writes_all = true;
   } else {
     writes_all &= without(nest.body->support->indices, nest.result->pattern_indices).empty();

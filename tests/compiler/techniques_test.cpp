@@ -149,6 +149,38 @@ TEST(Techniques, LongFibersScatterInBatches) {
             matrix_product(x, a, 30));
 }
 
+TEST(Techniques, AProductOfBlockedMatricesGathersWholeBlocks) {
+  const Reals a = random_cells(46 * 60, 0.02, 1);
+  const Reals b = random_cells(60 * 52, 0.02, 2);
+  for (const auto& [rows, inner, columns] : {std::array{4, 4, 4}, {3, 3, 3}, {2, 5, 8}}) {
+    const Arguments operands = {{"A", tensor_of({46, 60}, a, bsr(rows, inner))},
+                                {"B", tensor_of({60, 52}, b, bsr(inner, columns))}};
+    const Tensor result({46, 52}, bsr(rows, columns));
+    EXPECT_EQ(evaluate_with("workspace.cells", spmm, operands, result), matrix_product(a, b, 60));
+    EXPECT_EQ(result.entry_count(), evaluate(spmm, operands, Tensor({46, 52}, csr)).entry_count());
+  }
+}
+
+TEST(Techniques, RowsThatAreSoughtOftenAreMadeDense) {
+  const Reals a = random_cells(600 * 600, 0.01, 1);
+  const Tensor list = tensor_of({600, 600}, a, coo);
+  EXPECT_EQ(evaluate_with("convert B", spmm, {{"A", list}, {"B", list}}, Tensor({600, 600}, csr)),
+            cells_of(evaluate(spmm, {{"A", convert(list, csr)}, {"B", convert(list, csr)}})));
+}
+
+TEST(Techniques, TheDotsOfABlockShareTheirSums) {
+  const Reals a = random_cells(22 * 30, 0.1, 1);
+  const Reals x = random_cells(22 * 16, 1, 2);
+  const Reals y = random_cells(30 * 16, 1, 3);
+  Reals expected = matrix_product(x, transposed(y, 16), 16);
+  std::ranges::transform(expected, a, expected.begin(), std::multiplies());
+  EXPECT_EQ(
+      evaluate_with(
+          "for_lane_sums", "R(i,j) = A(i,j) * X(i,k) * Y(j,k)",
+          {{"A", tensor_of({22, 30}, a, bsr(4, 4))}, {"X", tensor_of({22, 16}, x)}, {"Y", tensor_of({30, 16}, y)}}),
+      expected);
+}
+
 TEST(Techniques, WholeSlicesAreUnrolled) {
   const Reals x = random_cells(40, 1, 2);
   for (const double density : {0.1, 0.9}) {

@@ -41,6 +41,11 @@ struct Array {
   T elements[Count];
 
   TULLE_INLINE T& operator[](i64 index) { return elements[index]; }
+  TULLE_INLINE bool operator==(const Array& other) const {
+    bool is_equal = true;
+    for (int index = 0; index < Count; ++index) is_equal &= elements[index] == other.elements[index];
+    return is_equal;
+  }
 };
 
 template <int Count, class T>

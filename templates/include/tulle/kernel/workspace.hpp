@@ -81,7 +81,7 @@ class Workspace {
  public:
   TULLE_INLINE Workspace(Task& task, int block, i64 extent, T identity, Overflow<T>& overflow)
       : identity_(identity), words_((extent - 1) / 64 + 1), overflow_(overflow) {
-    if (extent > task.scratch->table_limit) return;
+    if (extent > task.scratch->table_limit / i64{(sizeof(T) + sizeof(c128) - 1) / sizeof(c128)}) return;
     bits_ = task.reserve<u64>(block, 2 * words_ + 2 + summaries() + (extent * i64{sizeof(T)} + 7) / 8);
     if (bits_ == nullptr) return;
     touched_ = reinterpret_cast<i64*>(bits_ + words_ + 1);
@@ -109,6 +109,9 @@ class Workspace {
   TULLE_INLINE T& operator[](i64 coordinate) const {
     return is_hashed() ? overflow_.at(coordinate) : values_[coordinate];
   }
+
+  /// The same, where each value is the `Array` of a block.
+  TULLE_INLINE auto* cells(i64 coordinate) const { return (*this)[coordinate].elements; }
 
   /// Whether a fiber whose coordinates are known can do without marks, and `take` each of its values.
   TULLE_INLINE bool can_refill(const Task& task) const { return task.has_pattern && !is_hashed(); }
