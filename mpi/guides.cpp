@@ -27,7 +27,7 @@ class GuideSearch {
 
   std::optional<Absence> run() const {
     const auto& [result, update, value] = stage_.statement;
-    if (!includes(index_names(result), index_)) return within_its_reduction(value);
+    if (!contains(index_names(result), index_)) return within_its_reduction(value);
     const Outline& outline = stages_.outline(result);
     const bool is_whole_everywhere = outline.format.is_dense() && (!stage_.combiner || outline.split.is_replicated());
     if (update || is_whole_everywhere) return std::nullopt;
@@ -41,7 +41,7 @@ class GuideSearch {
   }
 
   std::optional<Absence> within_its_reduction(const Expr& expr) const {
-    if (expr.kind == Expr::Kind::reduce && includes(index_names(expr), index_)) return absence_of(expr);
+    if (expr.kind == Expr::Kind::reduce && contains(index_names(expr), index_)) return absence_of(expr);
     for (const Expr& operand : expr.operands) {
       if (auto absence = within_its_reduction(operand)) return absence;
     }
@@ -50,7 +50,7 @@ class GuideSearch {
 
   std::optional<Absence> if_guide(const Expr& access, const Scalar& fill) const {
     if (stages_.outline(access).format.is_dense() || !is_aligned(stages_, stage_, access) ||
-        !includes(index_names(access), index_)) {
+        !contains(index_names(access), index_)) {
       return std::nullopt;
     }
     return Absence{{access}, fill.cast(stages_.arithmetic)};
@@ -108,7 +108,7 @@ Guides find_guides(const Stages& stages, const Stage& stage) {
     const std::string index = stages.split_index(access);
     // Narrowing an index renumbers it, which its value and a ragged row's length would not survive.
     const auto is_ragged_along_it = [&](const Expr& other) {
-      return plan::is_ragged(stages.outline(other).format) && includes(index_names(other), index);
+      return plan::is_ragged(stages.outline(other).format) && contains(index_names(other), index);
     };
     if (index.empty() || index == stage.index || uses_as_value(stage.statement.value, index) ||
         std::ranges::any_of(accesses, is_ragged_along_it)) {

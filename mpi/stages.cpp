@@ -18,13 +18,13 @@ using namespace notation;
 bool reduces(const Expr& expr) { return expr.kind == Expr::Kind::reduce; }
 
 bool mentions(const Expr& expr, const std::string& index) {
-  return any_part(expr, [&](const Expr& part) { return includes(index_names(part), index); });
+  return any_part(expr, [&](const Expr& part) { return contains(index_names(part), index); });
 }
 
 /// The operator that gives `expr` from its values on separate ranges of `index`, if there is one.
 std::optional<Op> combiner_of(const Expr& expr, const std::string& index) {
   if (reduces(expr)) {
-    const bool folds_alike = includes(index_names(expr), index) || combiner_of(expr.operands[0], index) == expr.op;
+    const bool folds_alike = contains(index_names(expr), index) || combiner_of(expr.operands[0], index) == expr.op;
     return folds_alike ? std::optional(expr.op) : std::nullopt;
   }
   const bool is_linear = expr.applies(Op::multiply) || expr.applies(Op::negate);
@@ -82,7 +82,7 @@ class Derivation {
   void bind_once(Expr& expr, Names& bound, std::map<std::string, std::string> renaming) {
     for (IndexUse& index : expr.indices) {
       if (reduces(expr)) {
-        bound.push_back(renaming[index.name] = includes(bound, index.name) ? names_.take(index.name) : index.name);
+        bound.push_back(renaming[index.name] = contains(bound, index.name) ? names_.take(index.name) : index.name);
         stages_.extents[bound.back()] = stages_.extents.at(index.name);
       }
       if (renaming.contains(index.name)) index.name = renaming.at(index.name);
@@ -148,7 +148,7 @@ class Derivation {
     for (const Expr& access : split_accesses(statement)) split_indices.push_back(stages_.split_index(access));
     // A reduction over a split that has nothing to do with this one would otherwise gather its operands.
     const auto is_apart = [&](const Expr& reduction) {
-      return !mentions(reduction, stage.index) && excluding(split_indices, index_names(reduction)) != split_indices;
+      return !mentions(reduction, stage.index) && without(split_indices, index_names(reduction)) != split_indices;
     };
     if (Expr* apart = outermost_reduction(statement.value, is_apart))
       return derive_through_temporary(statement, *apart);

@@ -15,18 +15,6 @@ namespace {
 
 using namespace notation;
 
-/// Truth values are 0 and 1, so that `any` is their maximum.
-Duplicates rule_for(std::optional<Op> combiner) {
-  switch (combiner.value_or(Op::add)) {
-    case Op::multiply: return Duplicates::product;
-    case Op::min:
-    case Op::logical_and: return Duplicates::min;
-    case Op::max:
-    case Op::logical_or: return Duplicates::max;
-    default: return Duplicates::sum;
-  }
-}
-
 bool same_access(const Expr& a, const Expr& b) { return a.tensor == b.tensor && index_names(a) == index_names(b); }
 
 template <class Visit>
@@ -158,7 +146,7 @@ void Step::bind_kernel() {
     auto argument = std::ranges::find_if(arguments, is_passed);
     if (argument == arguments.end()) {
       const bool is_window = !tensor.same_handle(stages_.tensors.at(access.tensor).local());
-      while (is_window && includes(taken, access.tensor)) access.tensor += '_';
+      while (is_window && contains(taken, access.tensor)) access.tensor += '_';
       taken.push_back(access.tensor);
       argument = arguments.insert(argument, {access.tensor, tensor});
     }
@@ -249,7 +237,7 @@ std::int64_t Step::explain(std::string& text) const {
   };
   const auto which_slices = [&](const Expr& access) {
     const std::string index = stages_.split_index(access);
-    if (index == stage_.index || includes(index_names(access), stage_.index)) return "its range of " + stage_.index;
+    if (index == stage_.index || contains(index_names(access), stage_.index)) return "its range of " + stage_.index;
     if (!guides_.contains(index)) return "every slice along " + index;
     Names guides;
     for (const Expr& guide : guides_.at(index)) guides = united(guides, {guide.tensor});

@@ -7,6 +7,8 @@ using namespace tulle::c;
 
 namespace {
 
+static_assert(TULLE_CUDA == static_cast<int>(Target::cuda));
+
 std::vector<Declaration> declarations_from(const tulle_options& given) {
   std::vector<Declaration> declarations;
   for (const auto& [name, format, type] :

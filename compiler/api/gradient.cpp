@@ -11,7 +11,6 @@
 namespace tulle {
 namespace {
 
-using notation::includes;
 using notation::Names;
 
 bool is_discrete(Type type) { return !is_real(type) && !is_complex(type); }
@@ -61,7 +60,7 @@ void check_names(const api::Recipe& forward, const std::vector<Declaration>& dec
 
 notation::GradientRequest request_for(const api::Recipe& forward, const Names& operands, std::string_view prefix,
                                       Declared& declared) {
-  notation::GradientRequest request{.operands = notation::united({}, operands), .prefix = std::string(prefix)};
+  notation::GradientRequest request{.operands = united({}, operands), .prefix = std::string(prefix)};
   const std::vector<bool> is_output = forward.outputs(forward.number({}));
   for (std::size_t number = 0; const Parameter& tensor : forward.parameters) {
     describe(declared.complete(tensor.name, tensor.order, tensor.is_read), request);
@@ -72,7 +71,7 @@ notation::GradientRequest request_for(const api::Recipe& forward, const Names& o
   if (operands.empty()) fail("name at least one operand to differentiate by");
   for (const std::string& name : operands) {
     if (!forward.is_read[forward.program.tensor_number(name)]) fail("{} has no gradient: it is not an operand", name);
-    if (includes(request.discrete, name)) fail("{} has no gradient: its type is neither real nor complex", name);
+    if (contains(request.discrete, name)) fail("{} has no gradient: its type is neither real nor complex", name);
   }
   return request;
 }
@@ -104,7 +103,7 @@ Gradient differentiate(std::string_view notation, const std::vector<std::string>
   for (const notation::TensorUse& tensor : notation::read_program(text).tensors) {
     const std::string& name = tensor.name;
     all.push_back(declared.as(name, origins.contains(name) ? origins.at(name) : name));
-    if (!name.starts_with(prefix) || !includes(operands, name.substr(prefix.size()))) continue;
+    if (!name.starts_with(prefix) || !contains(operands, name.substr(prefix.size()))) continue;
     settings.outputs.push_back(name);
     all.back() = like_operand(all.back(), declared.as(name, name.substr(prefix.size())));
   }

@@ -50,7 +50,7 @@ std::vector<std::vector<std::int64_t>> dividing_blocks(const plan::Signature& si
       if (level.expression.kind != LevelExpression::Kind::mod) continue;
       divisors.resize(extents.size());
       for (std::size_t index = 0; index < extents.size(); ++index) {
-        if (extents[index] % level.expression.block == 0) plan::extend(divisors[index], {level.expression.block});
+        if (extents[index] % level.expression.block == 0) extend(divisors[index], {level.expression.block});
       }
     }
   }

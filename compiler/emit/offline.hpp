@@ -27,7 +27,7 @@ struct OfflineProgram {
 
 using OfflinePrograms = std::vector<std::pair<std::string, OfflineProgram>>;
 
-/// `stem`.h and `stem`.cpp, with C++ and C functions under each program's name.
+/// `stem`.h and `stem`.cpp or .cu, with C++ and C functions under each program's name.
 std::vector<SourceFile> named_sources(std::string_view stem, const OfflinePrograms& programs);
 
 /// `stem`.cpp, which offers each program to `compile` under its `request_digest`.

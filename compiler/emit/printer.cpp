@@ -28,6 +28,22 @@ std::string print_real(const Scalar& value) {
   return value.type() == f32 ? text + "f" : text;
 }
 
+/// A constant of the value's own type.
+std::string print_constant(const Scalar& value) {
+  const Type type = value.type();
+  if (type == boolean) return value.as<bool>() ? "true" : "false";
+  if (type == f64 || type == f32) return print_real(value);
+  if (is_real(type)) return fmt::format("convert<{}>({})", to_string(type), print_real(value.cast(f32)));
+  if (is_complex(type)) {
+    const auto [re, im] = value.as<kernel::c128>();
+    const Type part = type == c64 ? f32 : f64;
+    return fmt::format("{}{{{}, {}}}", to_string(type), print_real(Scalar(re).cast(part)),
+                       print_real(Scalar(im).cast(part)));
+  }
+  if (type == i64 && value.as<std::int64_t>() == kernel::lowest<kernel::i64>) return "lowest<i64>";
+  return fmt::format("{}{{{}{}}}", to_string(type), to_string(value), type == u64 ? "U" : "");
+}
+
 /// Integer values wrap, which C++'s own operators do not promise.
 bool wraps(Op op, Type type) {
   return is_integer(type) && notation::describe(op).family == notation::Family::arithmetic;
@@ -219,21 +235,6 @@ std::vector<std::string> kernel_names(const lower::Lowered& lowered) {
   std::vector<std::string> names = {"chores"};
   std::ranges::transform(lowered.functions, std::back_inserter(names), kernel_name);
   return names;
-}
-
-std::string print_constant(const Scalar& value) {
-  const Type type = value.type();
-  if (type == boolean) return value.as<bool>() ? "true" : "false";
-  if (type == f64 || type == f32) return print_real(value);
-  if (is_real(type)) return fmt::format("convert<{}>({})", to_string(type), print_real(value.cast(f32)));
-  if (is_complex(type)) {
-    const auto [re, im] = value.as<kernel::c128>();
-    const Type part = type == c64 ? f32 : f64;
-    return fmt::format("{}{{{}, {}}}", to_string(type), print_real(Scalar(re).cast(part)),
-                       print_real(Scalar(im).cast(part)));
-  }
-  if (type == i64 && value.as<std::int64_t>() == kernel::lowest<kernel::i64>) return "lowest<i64>";
-  return fmt::format("{}{{{}{}}}", to_string(type), to_string(value), type == u64 ? "U" : "");
 }
 
 }  // namespace tulle::emit

@@ -12,7 +12,4 @@ std::string print_functions(const lower::Lowered& lowered, std::string_view link
 /// Those of a plan for a GPU, by number.
 std::vector<std::string> kernel_names(const lower::Lowered& lowered);
 
-/// A constant of the value's own type.
-std::string print_constant(const Scalar& value);
-
 }  // namespace tulle::emit

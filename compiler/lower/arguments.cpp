@@ -26,7 +26,7 @@ ir::Expr result_pointer(Type type) {
 }
 
 ir::Expr Arguments::number_of(const Source& source) {
-  plan::extend(sources_, {source});
+  extend(sources_, {source});
   return std::int64_t{std::ranges::find(sources_, source) - sources_.begin()};
 }
 

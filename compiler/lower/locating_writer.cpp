@@ -74,7 +74,7 @@ class LocatingWriter final : public Writer {
     code_.assign(next_row_, row + 1);
   }
 
-  bool is_reduced(const Loop& loop) const { return !plan::contains(result_.indices, loop.variable.index); }
+  bool is_reduced(const Loop& loop) const { return !contains(result_.indices, loop.variable.index); }
 
   /// Whether the loops from `depth` on only accumulate, into one cell or the cells of an unrolled block.
   bool can_hold_cells(int depth) const {

@@ -26,12 +26,6 @@ using ir::Op;
 using plan::Write;
 using Step = Executable::Step;
 
-Duplicates rule_for(Op combiner) {
-  if (combiner == Op::multiply || combiner == Op::logical_and) return Duplicates::product;
-  if (combiner == Op::min) return Duplicates::min;
-  return combiner == Op::max ? Duplicates::max : Duplicates::sum;
-}
-
 bool divides_integers(const plan::TermPtr& body) {
   bool divides = false;
   plan::for_each_term(
@@ -98,7 +92,7 @@ class PlanLowerer {
     return {.kind = Step::Kind::repacked,
             .source = slot_of(repack.source),
             .source_format = repack.source_format,
-            .duplicates = rule_for(repack.combiner.value_or(Op::add))};
+            .duplicates = notation::rule_for(repack.combiner)};
   }
 
   Step lower_step(const plan::Step& planned) {

@@ -96,7 +96,7 @@ class NestEmitter {
     // If every trip finds the same entries, and adds none of its own to the result, one is enough to count them.
     const plan::Index& index = loop.variable.index;
     const bool decides =
-        plan::contains(term.support->indices, index) || plan::contains(nest_.result->pattern_indices, index);
+        contains(term.support->indices, index) || contains(nest_.result->pattern_indices, index);
     if (pass_ != Pass::count || decides || nest_.write == plan::Write::collected) return std::nullopt;
     return Range{0, ir::min(1, output_.arguments.size(loop.variable))};
   }

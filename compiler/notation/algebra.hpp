@@ -8,25 +8,11 @@
 #include <vector>
 
 #include "compiler/notation/syntax.hpp"
+#include "runtime/support/lists.hpp"
 
 namespace tulle::notation {
 
 using Names = std::vector<std::string>;
-
-inline bool includes(const Names& names, const std::string& name) { return std::ranges::count(names, name) != 0; }
-
-/// In order, and each once.
-inline Names united(Names names, const Names& more) {
-  for (const std::string& name : more) {
-    if (!includes(names, name)) names.push_back(name);
-  }
-  return names;
-}
-
-inline Names excluding(Names names, const Names& others) {
-  std::erase_if(names, [&](const std::string& name) { return includes(others, name); });
-  return names;
-}
 
 /// The subscripts of an access, or the indices of a reduction.
 inline Names index_names(const Expr& expr) {
@@ -38,7 +24,7 @@ inline Names index_names(const Expr& expr) {
 inline Names free_indices(const Expr& expr) {
   Names names;
   for (const Expr& operand : expr.operands) names = united(std::move(names), free_indices(operand));
-  return expr.kind == Expr::Kind::reduce ? excluding(names, index_names(expr)) : united(names, index_names(expr));
+  return expr.kind == Expr::Kind::reduce ? without(names, index_names(expr)) : united(names, index_names(expr));
 }
 
 inline void collect_accesses(const Expr& expr, std::vector<Expr>& found) {
@@ -87,7 +73,7 @@ inline Expr select(const Expr& condition, const Expr& a, const Expr& b) { return
 
 /// The constant 1, spelled so that it gives the indices of `source` their extents, and keeps them within ragged rows.
 inline Expr anchor(const Expr& source, const Names& scope) {
-  return applied(Op::logical_or, literal(1), reduced(Op::logical_or, excluding(free_indices(source), scope), source));
+  return applied(Op::logical_or, literal(1), reduced(Op::logical_or, without(free_indices(source), scope), source));
 }
 
 }  // namespace tulle::notation

@@ -40,8 +40,8 @@ class Differentiator {
     }
     forward_ = to_single_assignment(program, names_);
     for (const TensorUse& tensor : program.tensors) {
-      if (includes(request.sparse, tensor.name)) sparsity_.declare(tensor.name, tensor.order);
-      if (includes(request.sparse, request.prefix + tensor.name)) {
+      if (contains(request.sparse, tensor.name)) sparsity_.declare(tensor.name, tensor.order);
+      if (contains(request.sparse, request.prefix + tensor.name)) {
         sparsity_.declare(request.prefix + tensor.name, tensor.order);
       }
     }
@@ -59,10 +59,10 @@ class Differentiator {
   void go_forward(const Statement& statement) {
     const std::string& version = statement.result.tensor;
     const std::string& tensor = forward_.origins.at(version);
-    if (is_active(statement.value) && !includes(request_.discrete, tensor)) active_.push_back(version);
-    if (includes(request_.ragged, tensor)) ragged_.push_back(version);
+    if (is_active(statement.value) && !contains(request_.discrete, tensor)) active_.push_back(version);
+    if (contains(request_.ragged, tensor)) ragged_.push_back(version);
     for (const Expr& read : accesses_in(statement.value)) {
-      if (includes(ragged_, read.tensor)) ragged_.push_back(version);
+      if (contains(ragged_, read.tensor)) ragged_.push_back(version);
       first_accesses_.try_emplace(read.tensor, read);
     }
     first_accesses_.try_emplace(version, statement.result);
@@ -73,16 +73,16 @@ class Differentiator {
     for (int position = 0; position < std::ssize(expr.operands); ++position) {
       if (passes_gradient(expr, position) && is_active(expr.operands[position])) return true;
     }
-    return expr.kind == Expr::Kind::access && includes(active_, expr.tensor);
+    return expr.kind == Expr::Kind::access && contains(active_, expr.tensor);
   }
 
   void seed(const std::string& output) {
     const std::string& version = forward_.latest.at(output);
-    if (!includes(active_, version)) return;
+    if (!contains(active_, version)) return;
     const Names cell = every_cell(version);
     Expr given = conjugated(access(request_.prefix + output, cell));
     // The gradient of an operand that is updated overwrites the one that was given.
-    if (includes(request_.operands, output)) given = define(request_.prefix + "given", cell, given);
+    if (contains(request_.operands, output)) given = define(request_.prefix + "given", cell, given);
     contributions_[version].push_back({cell, given});
   }
 
@@ -153,16 +153,16 @@ class Differentiator {
   /// `gets_mask` says that a pattern will be put in front, and fix the extents of `cell`.
   Expr summed_to(const Names& cell, const Adjoint& adjoint, bool gets_mask = false) const {
     const Expr term = anchored(adjoint.value, adjoint.scope, gets_mask ? cell : Names());
-    return reduced(Op::add, excluding(adjoint.scope, cell), term);
+    return reduced(Op::add, without(adjoint.scope, cell), term);
   }
 
   /// A derivative may have lost the operands that told the indices in scope how far to range.
   Expr anchored(Expr value, const Names& scope, const Names& fixed = {}) const {
     for (const Expr& source : source_) {
-      Names unfixed = excluding(scope, fixed);
-      for (const Expr& read : accesses_in(value)) unfixed = excluding(std::move(unfixed), index_names(read));
-      const bool fixes_one = excluding(unfixed, index_names(source)) != unfixed;
-      if (fixes_one || (includes(ragged_, source.tensor) && !reads_unreduced(value, source))) {
+      Names unfixed = without(scope, fixed);
+      for (const Expr& read : accesses_in(value)) unfixed = without(std::move(unfixed), index_names(read));
+      const bool fixes_one = without(unfixed, index_names(source)) != unfixed;
+      if (fixes_one || (contains(ragged_, source.tensor) && !reads_unreduced(value, source))) {
         value = value * anchor(source, scope);
       }
     }
@@ -192,7 +192,7 @@ class Differentiator {
   }
 
   void deliver(const std::string& operand) {
-    const bool is_sparse = includes(request_.sparse, operand);
+    const bool is_sparse = contains(request_.sparse, operand);
     const std::vector<Contribution>& terms = contributions_[operand];
     const bool is_direct = terms.size() == 1 && united({}, terms[0].cell) == terms[0].cell;
     const Names cell = is_direct ? terms[0].cell : every_cell(operand);
@@ -208,7 +208,7 @@ class Differentiator {
   }
 
   bool is_dense_input(const Expr& read) const {
-    return !assigned_.contains(read.tensor) && !includes(request_.sparse, read.tensor);
+    return !assigned_.contains(read.tensor) && !contains(request_.sparse, read.tensor);
   }
 
   static Expr zeros_like(const Expr& read) { return literal(0) * pattern(read); }

@@ -104,6 +104,18 @@ Scalar identity(Op reducer, Type type) {
   return Scalar(reducer == Op::multiply || reducer == Op::logical_and).cast(type);
 }
 
+/// Truth values are 0 and 1, so that `any` is their maximum.
+Duplicates rule_for(std::optional<Op> combiner) {
+  switch (combiner.value_or(Op::add)) {
+    case Op::multiply: return Duplicates::product;
+    case Op::min:
+    case Op::logical_and: return Duplicates::min;
+    case Op::max:
+    case Op::logical_or: return Duplicates::max;
+    default: return Duplicates::sum;
+  }
+}
+
 bool annihilates(Op op, int position, const Scalar& value) {
   switch (op) {
     case Op::multiply:

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include <tulle/scalar.hpp>
+#include <tulle/storage.hpp>
 
 namespace tulle::notation {
 
@@ -68,6 +68,8 @@ std::span<const Operator> operators();
 
 /// The result of reducing nothing.
 Scalar identity(Op reducer, Type type);
+/// How `pack` combines entries as a reducer would; without one, it adds them.
+Duplicates rule_for(std::optional<Op> combiner);
 
 /// Whether an absent `value` as operand number `position` keeps the result absent, whatever the other operand is.
 bool annihilates(Op op, int position, const Scalar& value);

@@ -13,7 +13,7 @@ const std::string& renamed(const Renaming& renaming, const std::string& name) {
 
 const Expr* find_subscripted(const std::vector<Expr>& accesses, const std::string& index) {
   const auto found =
-      std::ranges::find_if(accesses, [&](const Expr& read) { return includes(index_names(read), index); });
+      std::ranges::find_if(accesses, [&](const Expr& read) { return contains(index_names(read), index); });
   return found == accesses.end() ? nullptr : &*found;
 }
 
@@ -29,7 +29,7 @@ struct Renamer {
     const bool reduces = expr.kind == Expr::Kind::reduce;
     for (IndexUse& index : expr.indices) {
       if (reduces)
-        bound.push_back(indices[index.name] = includes(bound, index.name) ? names.take(index.name) : index.name);
+        bound.push_back(indices[index.name] = contains(bound, index.name) ? names.take(index.name) : index.name);
       index.name = renamed(indices, index.name);
     }
     expr.tensor = renamed(versions, expr.tensor);
@@ -97,7 +97,7 @@ SingleAssignment to_single_assignment(const Program& program, FreshNames& names)
 Names distinct_subscripts(const Expr& access, FreshNames& names) {
   Names cell;
   for (const IndexUse& index : access.indices) {
-    cell.push_back(includes(cell, index.name) ? names.take(index.name) : index.name);
+    cell.push_back(contains(cell, index.name) ? names.take(index.name) : index.name);
   }
   return cell;
 }

@@ -11,7 +11,7 @@ void Sparsity::assign(const Statement& statement) {
   if (statement.update && !is_sparse(statement.result)) sparse.clear();
   std::vector<bool>& dimensions = sparse_dimensions_[statement.result.tensor];
   dimensions.clear();
-  for (const std::string& index : subscripts) dimensions.push_back(includes(sparse, index));
+  for (const std::string& index : subscripts) dimensions.push_back(contains(sparse, index));
 }
 
 Names Sparsity::sparse_indices(const Expr& expr) const {
@@ -32,7 +32,7 @@ Names Sparsity::sparse_indices(const Expr& expr) const {
   }
   if (!reduces) return sparse;
   // The sums of a matrix's rows are mostly present.
-  const Names kept = excluding(sparse, index_names(expr));
+  const Names kept = without(sparse, index_names(expr));
   return kept.size() < 2 && kept != sparse ? Names() : kept;
 }
 

@@ -68,11 +68,6 @@ bool is_walkable(const Format& format) {
 
 bool is_array(const Format& format) { return format.is_dense() && is_walkable(format) && !format.explicit_value(); }
 
-Indices without(Indices indices, const Indices& removed) {
-  std::erase_if(indices, [&](const Index& index) { return contains(removed, index); });
-  return indices;
-}
-
 Indices indices_of(std::span<const Variable> variables) {
   Indices indices;
   for (const Variable& variable : variables) {

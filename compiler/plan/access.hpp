@@ -9,6 +9,8 @@
 
 #include <tulle/executable.hpp>
 
+#include "runtime/support/lists.hpp"
+
 namespace tulle::plan {
 
 /// Within a statement, no two reductions bind the same name.
@@ -86,23 +88,6 @@ bool is_walkable(const Format& format);
 /// Whether every cell has a value at a computed position.
 bool is_array(const Format& format);
 
-template <class Range, class Item>
-bool contains(const Range& range, const Item& item) {
-  for (const auto& candidate : range) {
-    if (candidate == item) return true;
-  }
-  return false;
-}
-
-/// Appends those of `more` that `list` lacks.
-template <class Item>
-void extend(std::vector<Item>& list, const std::vector<Item>& more) {
-  for (const Item& item : more) {
-    if (!contains(list, item)) list.push_back(item);
-  }
-}
-
-Indices without(Indices indices, const Indices& removed);
 Indices indices_of(std::span<const Variable> variables);
 std::string names_of(const Indices& indices, std::string_view separator);
 

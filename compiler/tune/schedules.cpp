@@ -27,7 +27,7 @@ std::vector<Names> nearby_orders(const Names& loops) {
     for (std::ptrdiff_t to = 0; to < std::ssize(loops); ++to) {
       Names moved = rest;
       moved.insert(moved.begin() + to, loops[from]);
-      if (moved != loops) plan::extend(orders, {moved});
+      if (moved != loops) extend(orders, {moved});
     }
     orders.push_back(std::move(rest));
   }

@@ -166,6 +166,8 @@ class Search {
       entrant.contestant =
           std::make_shared<Contestant>(kernel_for(candidate.plan), entrant.arguments, options_.context);
       check_results(*entrant.contestant);
+    } catch (const InternalError&) {
+      throw;
     } catch (const Error& error) {
       candidate.rejection = error.what();
       report(rejected_.emplace_back(std::move(candidate)));

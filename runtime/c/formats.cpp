@@ -10,6 +10,9 @@ using namespace tulle::c;
 
 namespace {
 
+static_assert(TULLE_RAGGED == static_cast<int>(last_level_kind));
+static_assert(TULLE_SLOT == static_cast<int>(LevelExpression::Kind::slot));
+
 // The fields of MLIR's level type. Its properties have the same bits as ours.
 constexpr unsigned mlir_properties = TULLE_NONUNIQUE | TULLE_NONORDERED | TULLE_SOA;
 constexpr std::array mlir_kinds = {

@@ -10,6 +10,8 @@
 
 namespace tulle::c {
 
+static_assert(TULLE_C64 - TULLE_F64 == static_cast<int>(c64));
+
 inline Type type_from(tulle_type type) { return enumerator(type, c64, "tulle_type", TULLE_F64); }
 
 inline std::optional<Type> optional_type_from(tulle_type type) {

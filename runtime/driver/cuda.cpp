@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "runtime/support/shared_library.hpp"
+#include "runtime/driver/cuda_library.hpp"
 
 namespace tulle {
 namespace {
@@ -17,7 +17,7 @@ constexpr int major_version = 75;
 constexpr int minor_version = 76;
 
 struct Driver {
-  SharedLibrary library{"NVIDIA's driver", {"libcuda.so.1"}};
+  CudaLibrary library{"NVIDIA's driver", {"libcuda.so.1"}};
   int (*describe)(int, const char**) = library["cuGetErrorString"];
   int (*initialise)(unsigned) = library["cuInit"];
   int (*get_device)(int*, int) = library["cuDeviceGet"];

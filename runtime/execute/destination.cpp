@@ -6,6 +6,7 @@
 #include <tulle/device.hpp>
 
 #include "runtime/storage/bytes.hpp"
+#include "runtime/storage/pattern.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 

@@ -75,7 +75,7 @@ const Format& default_format(const Shape& shape, const ReadOptions& options) {
 
 Tensor packed(Listing listing, const Format& format, const ReadOptions& options) {
   return Tensor(
-      pack_checked(listing.shape, std::move(listing.entries), format, options.duplicates, format.implicit_value()));
+      pack_in_bounds(listing.shape, std::move(listing.entries), format, options.duplicates, format.implicit_value()));
 }
 
 /// The format for what remains of a stored tensor that has lost dimensions.

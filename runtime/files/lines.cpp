@@ -6,6 +6,11 @@
 #include "runtime/support/text.hpp"
 
 namespace tulle {
+namespace {
+
+constexpr bool starts_comment(char c) { return c == '%' || c == '#'; }
+
+}  // namespace
 
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));

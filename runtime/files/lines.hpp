@@ -18,7 +18,6 @@ template <class... Values>
 }
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
-constexpr bool starts_comment(char c) { return c == '%' || c == '#'; }
 
 /// Removes the first line from `text`, and returns it.
 std::string_view take_line(std::string_view& text);

@@ -8,7 +8,7 @@
 #include "runtime/format/maps.hpp"
 #include "runtime/pack/cells.hpp"
 #include "runtime/storage/entries.hpp"
-#include "runtime/storage/values.hpp"
+#include "runtime/storage/declaration.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/memory.hpp"
 
@@ -47,6 +47,13 @@ void build_levels(const PackInput& input, Storage& storage) {
     groups = std::move(packed.groups);
   }
   storage.values = spread_values(cells, groups, input.filler);
+}
+
+std::string describe_cell(const Entries& entries, std::int64_t entry) {
+  std::vector<std::int64_t> cell;
+  cell.reserve(entries.coordinates.size());
+  for (const Buffer& column : entries.coordinates) cell.push_back(column.integer(entry));
+  return fmt::format("({})", fmt::join(cell, ", "));
 }
 
 [[noreturn]] void refuse_duplicate(const Entries& entries) {
@@ -133,19 +140,12 @@ void check_entries(const Shape& shape, const Entries& entries) {
 
 }  // namespace
 
-std::string describe_cell(const Entries& entries, std::int64_t entry) {
-  std::vector<std::int64_t> cell;
-  cell.reserve(entries.coordinates.size());
-  for (const Buffer& column : entries.coordinates) cell.push_back(column.integer(entry));
-  return fmt::format("({})", fmt::join(cell, ", "));
-}
-
 Entries without_value(const Entries& entries, const Scalar& value) {
   const std::vector<std::int64_t> kept = indices_unlike(entries.values, value);
   return std::ssize(kept) == entries.values.size() ? entries : select_entries(entries, kept);
 }
 
-Storage pack_checked(const Shape& shape, Entries entries, const Format& format, Duplicates duplicates,
+Storage pack_in_bounds(const Shape& shape, Entries entries, const Format& format, Duplicates duplicates,
                      const Scalar& filler) {
   const Format ordered = format.for_order(static_cast<int>(shape.size()));
   check_declaration(shape, ordered, entries.values.type());
@@ -159,7 +159,7 @@ Storage pack_checked(const Shape& shape, Entries entries, const Format& format, 
 
 Storage pack(const Shape& shape, const Entries& entries, const Format& format, Duplicates duplicates) try {
   check_entries(shape, entries);
-  return pack_checked(shape, entries, format, duplicates, format.implicit_value());
+  return pack_in_bounds(shape, entries, format, duplicates, format.implicit_value());
 } catch (const std::bad_alloc&) {
   fail_out_of_memory();
 }

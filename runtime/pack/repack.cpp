@@ -54,7 +54,7 @@ Storage repack(const Storage& storage, const Format& format, Duplicates duplicat
   if (std::optional<Storage> exchanged = exchange_levels(storage, ordered)) return std::move(*exchanged);
   // Distinct entries may overwrite their places, which spares the search for those that are taken.
   if (!allows_duplicates(storage.format)) duplicates = Duplicates::last;
-  return pack_checked(storage.shape, unpack(storage), ordered, duplicates, storage.format.implicit_value());
+  return pack_in_bounds(storage.shape, unpack(storage), ordered, duplicates, storage.format.implicit_value());
 } catch (const std::bad_alloc&) {
   fail_out_of_memory();
 }

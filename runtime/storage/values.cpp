@@ -60,31 +60,6 @@ Scalar value_at(const Storage& storage, std::int64_t position) {
   return storage.value_strides.empty() ? storage.values[position] : row_values(storage, position, 1)[0];
 }
 
-void interleave(std::span<LevelBuffers> run, Type type) {
-  const std::int64_t count = run.front().coordinates.size();
-  const Buffer all = Buffer::allocate(type, count * std::ssize(run));
-  for (std::int64_t member = 0; member < std::ssize(run); ++member) {
-    const Buffer slice = all.slice(member, count, std::ssize(run));
-    copy_elements(run[member].coordinates, slice);
-    run[member].coordinates = slice;
-  }
-}
-
-Storage with_own_pattern(Storage storage) {
-  for (int level = 0; level < storage.format.level_count(); ++level) {
-    auto& [positions, coordinates] = storage.levels[level];
-    positions = positions.copy_as(positions.type());
-    if (!starts_interleaved_run(storage.format, level)) {
-      coordinates = coordinates.copy_as(coordinates.type());
-      continue;
-    }
-    const int end = run_end(storage.format, level);
-    interleave(std::span(storage.levels).subspan(level, end - level), coordinates.type());
-    level = end - 1;
-  }
-  return storage;
-}
-
 void copy_values(const Storage& from, const Storage& to) {
   if (to.format.explicit_value()) return;
   const std::int64_t count = value_count(from);
@@ -103,23 +78,6 @@ void copy_values(const Storage& from, const Storage& to) {
   for (std::int64_t position = 0; position < count; position += length) {
     convert_elements(row_values(from, position, length), row_values(to, position, length));
   }
-}
-
-void check_coordinate(std::int64_t coordinate, std::size_t dimension, const Shape& shape) {
-  if (coordinate < 0 || coordinate >= shape[dimension]) {
-    fail("coordinate {} is out of range for dimension {} of size {}", coordinate, dimension, shape[dimension]);
-  }
-}
-
-void check_declaration(const Shape& shape, const Format& format, Type type) {
-  for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
-    if (shape[dimension] < 0) fail("dimension {} has the negative size {}", dimension, shape[dimension]);
-  }
-  const auto check = [&](std::string_view key, const Scalar& value) {
-    if (!value.fits(type)) fail("{} = {} is not a value of {}", key, to_string(value), to_string(type));
-  };
-  check("implicitVal", format.implicit_value());
-  if (const auto& value = format.explicit_value()) check("explicitVal", *value);
 }
 
 }  // namespace tulle

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include <tulle/storage.hpp>
@@ -21,15 +20,5 @@ std::vector<std::int64_t> adjacent_strides(const Storage& storage);
 /// One value for each position of the last level; the tensor's own buffer if that serves.
 Buffer position_values(const Storage& storage);
 Scalar value_at(const Storage& storage, std::int64_t position);
-
-/// Throws unless no extent is negative, and the type holds the format's explicit and implicit values.
-void check_declaration(const Shape& shape, const Format& format, Type type);
-void check_coordinate(std::int64_t coordinate, std::size_t dimension, const Shape& shape);
-
-/// Copies the coordinates of a run of levels into one new array, entry by entry, and gives each level its slice.
-void interleave(std::span<LevelBuffers> run, Type type);
-
-/// With copies of its positions and coordinates.
-Storage with_own_pattern(Storage storage);
 
 }  // namespace tulle

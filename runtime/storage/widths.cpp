@@ -3,7 +3,7 @@
 #include <climits>
 
 #include "runtime/format/maps.hpp"
-#include "runtime/storage/values.hpp"
+#include "runtime/storage/pattern.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/values/arrays.hpp"
 #include "runtime/values/indices.hpp"

@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "runtime/format/maps.hpp"
+#include "runtime/storage/declaration.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/values/arrays.hpp"

@@ -8,7 +8,7 @@
 #include "runtime/levels/level.hpp"
 #include "runtime/pack/pack.hpp"
 #include "runtime/storage/entries.hpp"
-#include "runtime/storage/values.hpp"
+#include "runtime/storage/declaration.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/values/arrays.hpp"
 
@@ -26,7 +26,7 @@ Tensor without_implicit_values(const Storage& storage, const Format& format) {
   check_declaration(storage.shape, format, storage.type);
   const bool same_implicit = implicit.cast(storage.type).same_as(storage.format.implicit_value().cast(storage.type));
   const Entries all = unpack(same_implicit || storage.format.is_dense() ? distinct(storage) : repack(storage, dense));
-  return Tensor(pack_checked(storage.shape, without_value(all, implicit), format, Duplicates::sum, implicit));
+  return Tensor(pack_in_bounds(storage.shape, without_value(all, implicit), format, Duplicates::sum, implicit));
 }
 
 /// Keeps the `n` entries of greatest magnitude under each parent of the last level; among equals, the first.

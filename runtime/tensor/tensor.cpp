@@ -6,6 +6,8 @@
 #include <tulle/device.hpp>
 
 #include "runtime/pack/combine.hpp"
+#include "runtime/storage/declaration.hpp"
+#include "runtime/storage/pattern.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/storage/walk.hpp"
 #include "runtime/support/fail.hpp"

@@ -8,6 +8,7 @@
 #include <tulle/adapters.hpp>
 
 #include "runtime/levels/positions.hpp"
+#include "runtime/storage/declaration.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/storage/walk.hpp"
 #include "runtime/support/fail.hpp"

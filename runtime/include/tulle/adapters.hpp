@@ -1,4 +1,4 @@
-// The layouts of other libraries that `view` cannot take as they are. Each adapter copies positions at most.
+// The layouts of other libraries that `view` cannot take as they are. Viewing one copies positions at most.
 #pragma once
 
 #include <tulle/view.hpp>

@@ -108,7 +108,7 @@ class Kernel {
   std::string explain(const Arguments& arguments = {}) const;
   std::string plan(const Arguments& arguments = {}) const;
   std::string source(const Arguments& arguments = {}) const;
-  /// `name`.h and `name`.cpp, which need only `tulle::runtime`.
+  /// `name`.h and `name`.cpp or .cu, which need only `tulle::runtime`.
   std::vector<SourceFile> emit(std::string_view name, const Arguments& arguments = {}) const;
 
  private:

@@ -111,7 +111,7 @@ class Emulator final : public Device, public std::enable_shared_from_this<Emulat
     return block != blocks_.begin() && (--block, first + bytes <= block->first + block->second);
   }
 
-  /// A word is taken for a pointer if this process has a page there.
+  /// A word is taken for a pointer if this process has a page there, above those that a sanitizer maps.
   void check_pointers(const void* parameter, std::size_t bytes) const {
     const auto page = static_cast<std::uintptr_t>(sysconf(_SC_PAGESIZE));
     const auto* const arguments = static_cast<const kernel::Argument*>(parameter);
@@ -119,7 +119,7 @@ class Emulator final : public Device, public std::enable_shared_from_this<Emulat
          ++number) {
       auto* const address = static_cast<char*>(arguments[number].buffer);
       void* const its_page = std::bit_cast<void*>(arguments[number].size / page * page);
-      const bool is_pointer = bytes != sizeof(kernel::Chore) && msync(its_page, 1, MS_ASYNC) == 0;
+      const bool is_pointer = bytes != sizeof(kernel::Chore) && arguments[number].size >> 45 > 0 && msync(its_page, 1, MS_ASYNC) == 0;
       expect(!is_pointer || holds(address, 0), "a launch");
     }
   }

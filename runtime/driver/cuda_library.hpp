@@ -9,8 +9,8 @@
 
 namespace tulle {
 
-/// A library that is opened at run time, and then stays loaded.
-class SharedLibrary {
+/// A library of CUDA that is opened at run time, and then stays loaded.
+class CudaLibrary {
  public:
   /// Converts to a pointer to any function.
   struct Symbol {
@@ -23,7 +23,7 @@ class SharedLibrary {
   };
 
   /// Takes the first of `files` that there is.
-  SharedLibrary(std::string_view description, std::initializer_list<const char*> files) : description_(description) {
+  CudaLibrary(std::string_view description, std::initializer_list<const char*> files) : description_(description) {
     for (const char* file : files) {
       handle_ = dlopen(file, RTLD_NOW | RTLD_LOCAL);
       if (handle_ != nullptr) return;
