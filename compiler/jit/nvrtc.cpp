@@ -5,8 +5,8 @@
 
 #include "compiler/jit/headers.hpp"
 #include "compiler/jit/jit.hpp"
-#include "runtime/support/fail.hpp"
 #include "runtime/driver/cuda_library.hpp"
+#include "runtime/support/fail.hpp"
 #include "runtime/support/text_digest.hpp"
 
 namespace tulle::jit {
@@ -18,7 +18,7 @@ using Texts = const char* const*;
 /// Loaded at run time, so that neither building nor the CPU needs the toolkit.
 struct Nvrtc {
   CudaLibrary library{"NVRTC, the CUDA toolkit's compiler library",
-                        {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}};
+                      {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"}};
   int (*version)(int*, int*) = library["nvrtcVersion"];
   int (*create)(Program*, const char*, const char*, int, Texts, Texts) = library["nvrtcCreateProgram"];
   int (*destroy)(Program*) = library["nvrtcDestroyProgram"];

@@ -116,9 +116,10 @@ class LoopEmitter {
   /// It looks past the end of the fiber, into those that come next.
   void prefetch(const plan::Prefetch& row, const Walker& driver, const Expr& at, Scope scope) {
     Arguments& arguments = output_.arguments;
-    const plan::Index& last = row.array->variables.back().index;
     scope.bind(variable_, driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1)));
-    if (!scope.knows({last})) scope.bind({last}, 0);
+    for (const plan::Variable& level : row.array->variables) {
+ if (!scope.knows({level.index})) scope.bind(level, 0);
+}
     const Expr start = position_below(0, *row.array, 0, scope, arguments);
     code_.evaluate(ir::call("prefetch", i64, {arguments.values(*row.array->operand), start, row.elements}));
   }

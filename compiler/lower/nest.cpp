@@ -95,8 +95,7 @@ class NestEmitter {
     if (std::optional<Range> panel = panels_.range_of(loop)) return panel;
     // If every trip finds the same entries, and adds none of its own to the result, one is enough to count them.
     const plan::Index& index = loop.variable.index;
-    const bool decides =
-        contains(term.support->indices, index) || contains(nest_.result->pattern_indices, index);
+    const bool decides = contains(term.support->indices, index) || contains(nest_.result->pattern_indices, index);
     if (pass_ != Pass::count || decides || nest_.write == plan::Write::collected) return std::nullopt;
     return Range{0, ir::min(1, output_.arguments.size(loop.variable))};
   }

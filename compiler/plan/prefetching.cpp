@@ -56,22 +56,17 @@ class Prefetcher {
 
   void add(Loop& loop, const AccessPtr& array, const Indices& known, const Loop* tiled) const {
     const Layout& layout = array->operand->layout;
-    const Variable row{loop.variable.index};
-    if (!is_array(layout.format) || layout.strided_values || array->level_count() < 2 ||
-        array->variables[array->level_count() - 2] != row ||
-        !std::ranges::all_of(array->variables, &Variable::is_whole)) {
-      return;
-    }
-    const Variable& last = array->variables.back();
-    const bool is_tiled = tiled != nullptr && tiled->variable == last;
-    if (without(array->indices, known) != (is_tiled ? Indices{} : Indices{last.index})) return;
+    const Variables& levels = array->variables;
+    if (!is_array(layout.format) || layout.strided_values || !std::ranges::all_of(levels, &Variable::is_whole)) return;
+    // The row is all that the loops inside have yet to choose from, or else the tile around.
+    const auto is_known = [&](const Variable& level) { return contains(known, level.index); };
+    const auto inside = std::ranges::find_if_not(levels, is_known);
+    const bool is_tiled = inside == levels.end() && tiled != nullptr && tiled->variable == levels.back();
+    if (std::find(levels.begin(), inside, Variable{loop.variable.index}) == inside || std::any_of(inside, levels.end(), is_known)) return;
     const auto element = static_cast<double>(size_of(layout.type));
-    const double elements = is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.size(last);
+    const double elements = is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
     const double bytes = elements * element;
-    if (bytes < min_row_bytes || bytes > max_row_bytes ||
-        profile_.size(row) * profile_.size(last) * element < min_array_bytes) {
-      return;
-    }
+    if (bytes < min_row_bytes || bytes > max_row_bytes || profile_.cells(array->indices) * element < min_array_bytes) return;
     loop.prefetched.push_back({array, static_cast<int>(elements), static_cast<int>(bytes_ahead / bytes)});
   }
 

@@ -102,12 +102,11 @@ class Tiler {
       return false;
     }
     if (owner != nullptr) return !owner->folds_skipped();
-    if (nest_.write == Write::workspace) {
-      // A part of a vector that was just stored is slow to load again.
-      const bool fills_vectors =
-          !variable.is_whole() && variable.block * size_of(body->type) % profile_.vector_bytes == 0;
-      if (!fills_vectors || block_cells(*nest_.result) == 1) return false;
-    }
+    if (nest_.write == Write::workspace && (variable.is_whole() || block_cells(*nest_.result) == 1)) return false;
+    // A part of a vector that was just stored is slow to load again.
+    const bool updates_part = nest_.accumulator && !variable.is_whole() && contains(nest_.result->indices, variable.index) &&
+                              variable.block * size_of(body->type) % profile_.vector_bytes != 0;
+    if (updates_part && !wanted_) return false;
     return nest_.write != Write::collected &&
            (is_contiguous(*nest_.result, variable) || (may_scatter && is_strided(*nest_.result, variable)));
   }

@@ -7,8 +7,8 @@
 
 #include "runtime/format/maps.hpp"
 #include "runtime/pack/cells.hpp"
-#include "runtime/storage/entries.hpp"
 #include "runtime/storage/declaration.hpp"
+#include "runtime/storage/entries.hpp"
 #include "runtime/support/fail.hpp"
 #include "runtime/support/memory.hpp"
 
@@ -146,7 +146,7 @@ Entries without_value(const Entries& entries, const Scalar& value) {
 }
 
 Storage pack_in_bounds(const Shape& shape, Entries entries, const Format& format, Duplicates duplicates,
-                     const Scalar& filler) {
+                       const Scalar& filler) {
   const Format ordered = format.for_order(static_cast<int>(shape.size()));
   check_declaration(shape, ordered, entries.values.type());
   const std::optional<Scalar>& explicit_value = ordered.explicit_value();

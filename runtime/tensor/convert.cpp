@@ -7,8 +7,8 @@
 #include "runtime/format/maps.hpp"
 #include "runtime/levels/level.hpp"
 #include "runtime/pack/pack.hpp"
-#include "runtime/storage/entries.hpp"
 #include "runtime/storage/declaration.hpp"
+#include "runtime/storage/entries.hpp"
 #include "runtime/support/memory.hpp"
 #include "runtime/values/arrays.hpp"
 

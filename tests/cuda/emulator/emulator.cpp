@@ -119,7 +119,8 @@ class Emulator final : public Device, public std::enable_shared_from_this<Emulat
          ++number) {
       auto* const address = static_cast<char*>(arguments[number].buffer);
       void* const its_page = std::bit_cast<void*>(arguments[number].size / page * page);
-      const bool is_pointer = bytes != sizeof(kernel::Chore) && arguments[number].size >> 45 > 0 && msync(its_page, 1, MS_ASYNC) == 0;
+      const bool is_pointer =
+          bytes != sizeof(kernel::Chore) && arguments[number].size >> 45 > 0 && msync(its_page, 1, MS_ASYNC) == 0;
       expect(!is_pointer || holds(address, 0), "a launch");
     }
   }
