@@ -59,9 +59,10 @@ TEST(Techniques, BlocksHaveTilesAndSubtotals) {
       const Tensor blocks = tensor_of({24, 48}, a, format, type);
       EXPECT_EQ(evaluate_with("lane_sums", spmv_notation, {{"A", blocks}, {"x", tensor_of({48}, x, dense, type)}}),
                 matrix_product(a, x, 48));
-      EXPECT_EQ(
-          evaluate_with("lanes.store", "R(j) = A(i,j) * y(i)", {{"A", blocks}, {"y", tensor_of({24}, y, dense, type)}}),
-          matrix_product(y, a, 24));
+      // Only whole vectors are updated in tiles.
+      const char* const updates = format == bsr(2, 16) ? "lanes.store" : "unrolled";
+      EXPECT_EQ(evaluate_with(updates, "R(j) = A(i,j) * y(i)", {{"A", blocks}, {"y", tensor_of({24}, y, dense, type)}}),
+                matrix_product(y, a, 24));
     }
   }
 }
