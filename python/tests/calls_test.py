@@ -84,6 +84,7 @@ def test_operands_live_as_long_as_a_binding(A):
     alive = weakref.ref(own)
     step = tulle.compile(SPMV).bind(A=A, x=own)
     del own
+    assert alive() is not None
     assert_array_equal(step(), CELLS @ x)
     del step
     assert alive() is None

@@ -105,6 +105,10 @@ def checked_dense(result):
             torch.sparse_compressed_tensor(
                 result.crow_indices(), result.col_indices(), result.values(), result.shape, layout=result.layout
             )
+        elif result.layout in (torch.sparse_csc, torch.sparse_bsc):
+            torch.sparse_compressed_tensor(
+                result.ccol_indices(), result.row_indices(), result.values(), result.shape, layout=result.layout
+            )
     return result.to_dense()
 
 
