@@ -38,7 +38,7 @@ set_target_properties(native_templates_tests PROPERTIES EXPORT_COMPILE_COMMANDS 
 add_test(NAME templates.native COMMAND native_templates_tests)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   add_test(NAME templates.other_processors
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/templates/other_processors ${TULLE_CLANG} ${PROJECT_SOURCE_DIR})
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/templates/other_processors.sh ${TULLE_CLANG} ${PROJECT_SOURCE_DIR})
 endif()
 
 file(GLOB generator_sources CONFIGURE_DEPENDS random/generator/*.cpp)

@@ -26,12 +26,21 @@ target_sources(cuda_tests PRIVATE manual.cpp)
 
 find_program(TULLE_NVCC nvcc)
 if(TULLE_NVCC)
-  add_test(NAME cuda.emitted COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/emitted
+  add_test(NAME cuda.emitted COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/emitted.sh
     $<TARGET_FILE:tulle> ${TULLE_NVCC} ${PROJECT_SOURCE_DIR} $<TARGET_FILE:tulle_runtime>)
 endif()
-# Loading NVRTC takes longer than most of these tests, so they share processes.
-foreach(group RandomPrograms*/0 RandomPrograms*/1 Cases Mapping DeviceTensors Manual)
-  string(REGEX REPLACE "[*/]" "" name ${group})
-  add_test(NAME cuda.${name} COMMAND cuda_tests --gtest_filter=*${group}* WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+function(add_cuda_tests name filter)
+  add_test(NAME cuda.${name} COMMAND cuda_tests --gtest_filter=${filter} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(cuda.${name} PROPERTIES ENVIRONMENT ${TULLE_TEST_ENVIRONMENT} SKIP_RETURN_CODE 77)
+endfunction()
+
+# Loading NVRTC takes longer than most of these tests, so they share processes.
+set(grouped "")
+foreach(group RandomPrograms*/0 RandomPrograms*/1 Cases Mapping DeviceTensors)
+  string(REGEX REPLACE "[*/]" "" name ${group})
+  add_cuda_tests(${name} *${group}*)
+  list(APPEND grouped *${group}*)
 endforeach()
+list(JOIN grouped : grouped)
+add_cuda_tests(Others -${grouped})

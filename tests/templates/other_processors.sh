@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the code for processors other than this x86 one.
-# Usage: other_processors CLANG SOURCE_FOLDER
+# Usage: other_processors.sh CLANG SOURCE_FOLDER
 set -euo pipefail
 clang=$1 root=$2
 scratch=$(mktemp -d)

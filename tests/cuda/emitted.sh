@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Emits CUDA kernels, builds them with nvcc against the runtime alone, and calls one.
-# Usage: emitted TULLE NVCC SOURCE_FOLDER RUNTIME_LIBRARY
+# Usage: emitted.sh TULLE NVCC SOURCE_FOLDER RUNTIME_LIBRARY
 set -euo pipefail
 tulle=$1 nvcc=$2 root=$3 runtime=$4
 scratch=$(mktemp -d)
