@@ -6,14 +6,14 @@
 #include <gmock/gmock.h>
 #include <tulle/tulle.hpp>
 
-#include "tests/support/scratch_folder.hpp"
+#include "tests/support/expectations.hpp"
+#include "tests/support/scratch_cache.hpp"
 
 namespace tulle {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::ThrowsMessage;
+using tests::fails_with;
 
 template <class T = double>
 std::vector<T> values_of(const Tensor& tensor) {
@@ -81,7 +81,7 @@ TEST_F(Embedded, TakesTensorsThatAreNamedAsFunctions) {
 }
 
 TEST_F(Embedded, RefusesANameThatIsNotation) {
-  EXPECT_THAT([&] { y(i) = x.clone().named("x(i) + z")(i); }, ThrowsMessage<Error>(HasSubstr("cannot name a tensor")));
+  EXPECT_THAT([&] { y(i) = x.clone().named("x(i) + z")(i); }, fails_with("cannot name a tensor"));
 }
 
 TEST_F(Embedded, LeavesPlainArithmeticAlone) { EXPECT_EQ(scalar(6).item() / scalar(4).item(), 1.5); }
@@ -106,8 +106,7 @@ TEST_F(Embedded, InfersResults) {
 }
 
 TEST_F(Embedded, AFactorsNewValueNeedsNoNewCode) {
-  const tests::ScratchFolder cache;
-  setenv("TULLE_CACHE_DIR", cache.path().c_str(), 1);
+  const tests::ScratchCache cache;
   for (const double factor : {0.5, 0.25, -3.0}) {
     y(i) = factor * x(i) + x(i) / factor;
     EXPECT_DOUBLE_EQ(values_of(y)[0], factor + 1 / factor);
@@ -161,8 +160,17 @@ TEST_F(Embedded, CompilesToTheSameCodeAsTheText) {
   EXPECT_THAT(values_of(y), ElementsAre(1005, 0, 225));
 }
 
+TEST_F(Embedded, ASubtractionIsBuiltWithoutRunning) {
+  const Assignment statement = subtract_assign(y(i), A(i, j) * x(j));
+  EXPECT_EQ(to_string(statement), "y(i) -= A(i,j) * x(j)");
+  EXPECT_THAT(values_of(y), ElementsAre(0, 0, 0));
+  evaluate({statement});
+  evaluate({statement});
+  EXPECT_THAT(values_of(y), ElementsAre(-402, 0, -60));
+}
+
 TEST_F(Embedded, ReportsMismatchedExtentsInTheUsersNames) {
-  EXPECT_THAT([&] { y(i) = A(i, j) * Tensor({4}).named("long_one")(j); }, ThrowsMessage<Error>(HasSubstr("long_one")));
+  EXPECT_THAT([&] { y(i) = A(i, j) * Tensor({4}).named("long_one")(j); }, fails_with("long_one"));
 }
 
 TEST_F(Embedded, RunsOnManyThreadsAtOnce) {

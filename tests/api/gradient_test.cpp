@@ -3,7 +3,7 @@
 #include <complex>
 #include <ostream>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

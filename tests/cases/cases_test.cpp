@@ -1,6 +1,7 @@
 // Small computations that other sparse libraries once got wrong, with NumPy's answers.
 #include <algorithm>
 #include <fstream>
+#include <regex>
 
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
@@ -8,6 +9,7 @@
 
 #include "tests/support/buffers.hpp"
 #include "tests/support/cells.hpp"
+#include "tests/support/expectations.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -53,9 +55,9 @@ Tensor compute(const json& example) {
   return std::ranges::find(arguments, name, &Argument::name)->tensor;
 }
 
-/// The cases word their errors their own way; the coordinate at fault is what ours must name too.
-std::string offending_coordinate(const std::string& error) {
-  return std::to_string(std::stoi(error.substr(error.find_first_of("-0123456789"))));
+/// An error without its tensor's name, which `from_entries` does not know, and without any aside in brackets.
+std::string cause_in(const std::string& error) {
+  return std::regex_replace(error, std::regex(R"(^tensor \w+: | \(.*\))"), "");
 }
 
 class Cases : public testing::TestWithParam<std::size_t> {};
@@ -65,8 +67,7 @@ TEST_P(Cases, AgreeWithNumPy) {
   const json& output = example["output"];
   SCOPED_TRACE(example["expr"].get<std::string>());
   if (output.contains("error")) {
-    EXPECT_THAT([&] { compute(example); },
-                testing::ThrowsMessage<Error>(testing::HasSubstr(offending_coordinate(output["error"]))));
+    EXPECT_THAT([&] { compute(example); }, fails_with(cause_in(output["error"])));
     return;
   }
   const Tensor result = compute(example);

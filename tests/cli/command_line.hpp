@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "tests/support/files.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "tests/support/shell.hpp"
 
@@ -38,10 +39,7 @@ class CommandLine : public testing::Test {
   }
 
   void create(const std::filesystem::path& name, std::string_view text) const { std::ofstream(folder / name) << text; }
-  std::string contents(const std::filesystem::path& name) const {
-    std::ifstream file(folder / name);
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
+  std::string contents(const std::filesystem::path& name) const { return contents_of(folder / name); }
 
   ScratchFolder folder;
 

@@ -100,7 +100,8 @@ TEST_F(Programs, EmitFilesOrPrintTheSource) {
 TEST_F(Programs, NameTheCauseOfAnError) {
   create("bad.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 oops 1\n");
   expect_failure("run 'y(i) = A(i,j) * ' -i A=a.mtx -o y=y.npy", 1, "^");
-  expect_failure("run 'y(i) = A(j,i) * x(j)' -i A=a.mtx -i x=x.mtx -o y=y.npy", 1, "3");
+  expect_failure("run 'y(i) = A(j,i) * x(j)' -i A=a.mtx -i x=x.mtx -o y=y.npy", 1,
+                 "index j has extent 2 in dimension 0 of A, but 3 in dimension 0 of x");
   expect_failure("run 'y(i) = A(i,j)' -i A=missing.mtx -o y=y.npy", 1, "missing.mtx");
   expect_failure("run 'y(i) = A(i,j)' -i A=bad.mtx -o y=y.npy", 1, "bad.mtx:3");
   expect_failure("run 'y(i) = A(i,j) * x(j)' -i A=a.mtx", 1, "-i x=FILE");

@@ -17,12 +17,18 @@ class TuneCommand : public CommandLine {
 };
 
 TEST_F(TuneCommand, SavesAPlanThatRunAndEmitFollow) {
+  // Neither command would choose this format or type by itself.
+  succeed("tune " + spmv + " --seconds 0 -f A=coo --keep A -t f32 --save plan.json");
+  EXPECT_THAT(succeed("run " + spmv + " --plan plan.json"), HasSubstr("y: 2 f32"));
+  succeed("emit 'y(i) = A(i,j) * x(j)' --plan plan.json --name spmv --out generated");
+  EXPECT_THAT(contents("generated/spmv.h"), HasSubstr("A: f32, coo"));
+}
+
+TEST_F(TuneCommand, SavesItsWinnerAndStartsFromASavedPlan) {
   EXPECT_THAT(succeed("tune " + spmv + " --seconds 1000 --save plan.json"),
               AllOf(HasSubstr("us as given"), HasSubstr("calls to repay"), HasSubstr("explicitVal = 1"),
                     Not(HasSubstr("time ran out"))));
   EXPECT_THAT(succeed("run " + spmv + " --plan plan.json"), HasSubstr("y(0) = 2\n  y(1) = 1\n"));
-  succeed("emit 'y(i) = A(i,j) * x(j)' --plan plan.json --name spmv --out generated");
-  EXPECT_THAT(contents("generated/spmv.h"), HasSubstr("spmv"));
   EXPECT_THAT(succeed("tune " + spmv + " --seconds 0 --plan plan.json --save again.json"), HasSubstr("time ran out"));
   EXPECT_EQ(contents("again.json"), contents("plan.json"));
 }

@@ -1,11 +1,11 @@
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <thread>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/child.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -216,14 +216,11 @@ TEST(Kernels, AreCallableFromManyThreads) {
 TEST(Kernels, RunInParallelInAForkedChild) {
   const Arguments x = {{"x", tensor_of({100}, Reals(100, 1))}};
   ASSERT_EQ(evaluate("R = x(i)", x).item(), 100);
-  const pid_t child = fork();
-  if (child == 0) {
+  const pid_t child = in_child([&] {
     alarm(60);
-    _exit(evaluate("R = x(i)", x).item().as<int>());
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(WEXITSTATUS(status), 100);
+    EXPECT_EQ(evaluate("R = x(i)", x).item(), 100);
+  });
+  EXPECT_EQ(status_of(child), 0);
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -10,7 +10,6 @@ namespace {
 using testing::ElementsAre;
 using testing::IsNan;
 
-constexpr double inf = std::numeric_limits<double>::infinity();
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 
 TEST(Meaning, AnAbsentZeroAnnihilatesAndAStoredOneDoesNot) {
@@ -23,7 +22,7 @@ TEST(Meaning, AnAbsentZeroAnnihilatesAndAStoredOneDoesNot) {
 }
 
 TEST(Meaning, ADenseTemporaryKeepsItsAbsentCellsAbsent) {
-  const Arguments operands = {{"A", tensor_of({2, 2}, {inf, 1, 0, 2}, csr)},
+  const Arguments operands = {{"A", tensor_of({2, 2}, {infinity, 1, 0, 2}, csr)},
                               {"B", tensor_of({2, 2}, {0, 0, 3, 4}, csr)},
                               {"x", tensor_of({2}, {1, 1})}};
   EXPECT_EQ(cells_of(evaluate("R(i) = A(i,j) * B(j,k) * x(k)", operands)), (Reals{7, 14}));
@@ -37,7 +36,7 @@ TEST(Meaning, AComparisonOfIndicesDividesAsItsStatementDoes) {
 
 TEST(Meaning, ASumOverNothingIsZeroWhateverItsFactors) {
   for (const Format& format : {dense, csf}) {
-    const Tensor c = tensor_of({2}, {inf, 0}, format);
+    const Tensor c = tensor_of({2}, {infinity, 0}, format);
     EXPECT_EQ(cells_of(evaluate("R(i) = sum[j](c(i) * A(i,j))", {{"c", c}, {"A", Tensor({2, 0})}})), (Reals{0, 0}));
     EXPECT_EQ(cells_of(evaluate("R(i) = sum[j](c(i) + A(i,j))", {{"c", c}, {"A", Tensor({2, 0})}})), (Reals{0, 0}));
     EXPECT_EQ(cells_of(evaluate("R(i) = sum[j](c(i) * A(i,j))", {{"c", c}, {"A", Tensor({2, 0}, dcsr)}})),
@@ -51,15 +50,16 @@ TEST(Meaning, AProductOfSparseMatricesAndADenseVectorIsDense) {
 }
 
 TEST(Meaning, ShortestPathsSkipAbsentInfinities) {
-  const Tensor w = tensor_of({3, 3}, {inf, 2, 9, inf, inf, 3, inf, inf, inf}, "csr, implicitVal = inf");
-  EXPECT_EQ(cells_of(evaluate("R(j) = min[i](d(i) + W(i,j))", {{"d", tensor_of({3}, {0, 2, -inf})}, {"W", w}})),
-            (Reals{inf, 2, 5}));
+  const Tensor w = tensor_of({3, 3}, {infinity, 2, 9, infinity, infinity, 3, infinity, infinity, infinity},
+                             "csr, implicitVal = inf");
+  EXPECT_EQ(cells_of(evaluate("R(j) = min[i](d(i) + W(i,j))", {{"d", tensor_of({3}, {0, 2, -infinity})}, {"W", w}})),
+            (Reals{infinity, 2, 5}));
 }
 
 TEST(Meaning, ReductionsCountImplicitValuesUnlessTheyAreOverStoredEntries) {
   const Arguments a = {{"A", tensor_of({3, 2}, {-1, -2, 0, -3, 0, 0}, csr)}};
   EXPECT_EQ(cells_of(evaluate("R(i) = max[j](A(i,j))", a)), (Reals{-1, 0, 0}));
-  EXPECT_EQ(cells_of(evaluate("R(i) = max[j in A(i,j)](A(i,j))", a)), (Reals{-1, -3, -inf}));
+  EXPECT_EQ(cells_of(evaluate("R(i) = max[j in A(i,j)](A(i,j))", a)), (Reals{-1, -3, -infinity}));
   EXPECT_EQ(cells_of(evaluate("R(i) = prod[j](A(i,j) + 2)", a)), (Reals{0, -2, 4}));
   EXPECT_EQ(cells_of(evaluate("R(i) = sum[j](A(i,j) + 2)", a)), (Reals{1, 1, 4}));
 }
@@ -96,10 +96,10 @@ TEST(Meaning, AJaggedOperandGivesAJaggedResult) {
 
 TEST(Meaning, EitherOfTwoOppositeInfinitiesAnnihilates) {
   const Format distances = "csf, implicitVal = inf";
-  const Reals infinite = {inf};
+  const Reals infinite = {infinity};
   const Arguments operands = {{"a", from_entries({2}, {{0}}, infinite, distances)},
                               {"b", from_entries({2}, {{1}}, infinite, distances)}};
-  EXPECT_EQ(cells_of(evaluate("R(i) = a(i) - b(i)", operands)), (Reals{-inf, inf}));
+  EXPECT_EQ(cells_of(evaluate("R(i) = a(i) - b(i)", operands)), (Reals{-infinity, infinity}));
 }
 
 TEST(Meaning, AnEmptyFiberGivesNoEntry) {
@@ -152,7 +152,7 @@ TEST(Meaning, ASumIsCountedExactlyIfAnOperandIsOnlySearched) {
 }
 
 TEST(Meaning, AnEmptySumOfInfinitiesIsZero) {
-  const Arguments operands = {{"A", Tensor({1, 0}, csr)}, {"x", tensor_of({1}, {inf})}};
+  const Arguments operands = {{"A", Tensor({1, 0}, csr)}, {"x", tensor_of({1}, {infinity})}};
   EXPECT_EQ(cells_of(evaluate("R(i) = sum[j](A(i,j) + x(i))", operands)), Reals{0});
 }
 

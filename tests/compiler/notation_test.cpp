@@ -1,5 +1,5 @@
 #include "compiler/notation/program.hpp"
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -94,6 +94,13 @@ TEST_F(Plans, AreRefusedWithTheReason) {
   expect_refusal("/steps/0/paralel"_json_pointer, "i", "unknown key 'paralel'");
   expect_refusal("/steps/1"_json_pointer, {{"result", "D"}, {"loops", Json::array()}},
                  "a step for D, which nothing needs");
+}
+
+TEST(Planning, ASavedPlanKeepsTheTypeOfAnIntermediate) {
+  const std::string notation = "T(i) = x(i) / 3; R(i) = T(i) * x(i)";
+  const Tensor result;
+  compile(notation, {}, {.plan = compile(notation, {{"T", f16}}).plan()})({{"x", tensor_of({1}, {1})}, {"R", result}});
+  EXPECT_EQ(cells_of(result), Reals{1365.0 / 4096});
 }
 
 TEST(Planning, ConvertsAnOperandThatTheLoopsCannotWalk) {

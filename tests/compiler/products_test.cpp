@@ -1,7 +1,7 @@
 // The products that sparse libraries offer by name, alone and in batches with unequal entry counts.
 #include <fmt/core.h>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

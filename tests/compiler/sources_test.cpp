@@ -2,9 +2,9 @@
 // TULLE_UPDATE_SOURCES=1 rewrites it.
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/files.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -12,9 +12,7 @@ namespace {
 void expect_stored(const std::string& name, const Kernel& kernel) {
   const std::string path = TULLE_TEST_DATA "/sources/" + name + ".txt";
   if (std::getenv("TULLE_UPDATE_SOURCES") != nullptr) std::ofstream(path) << kernel.source();
-  std::ostringstream stored;
-  stored << std::ifstream(path).rdbuf();
-  EXPECT_EQ(kernel.source(), stored.str());
+  EXPECT_EQ(kernel.source(), contents_of(path));
 }
 
 TEST(Sources, Spmv) { expect_stored("spmv", compile("y(i) = A(i,j) * x(j)", {{"A", csr}})); }

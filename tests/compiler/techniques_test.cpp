@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -352,19 +352,17 @@ TEST(Techniques, StagedChunksOfASumMeet) {
     const Arguments operands = {{"A", tensor_of(own, terms[0], format)},
                                 {"C", tensor_of(own, terms[2], format)},
                                 {"B", tensor_of(own, terms[1], format)}};
-    EXPECT_EQ(cells_of(evaluate(fmt::format("R{0} = A{0} + B{0} - C{0}", indices), operands)), sum);
+    const std::string adding = fmt::format("R{0} = A{0} + B{0} - C{0}", indices);
+    // The executor stages the steps that say so, which only an emitted source shows.
+    EXPECT_THAT(compile(adding).emit("sum", operands),
+                testing::Contains(testing::Field(&SourceFile::text, HasSubstr("counts_an_upper_bound = true"))))
+        << to_string(format);
+    EXPECT_EQ(cells_of(evaluate(adding, operands)), sum);
     EXPECT_EQ(cells_of(evaluate(fmt::format("R{0} = A{0} * C{0}", indices), {operands[0], operands[1]})), product);
   };
   check(shape, csr, "(b,i,j)");
   check({360, 300}, csr, "(i,j)");
   check({360, 300}, coo, "(i,j)");
-}
-
-TEST(Techniques, ASavedPlanKeepsTheTypeOfAnIntermediate) {
-  const std::string notation = "T(i) = x(i) / 3; R(i) = T(i) * x(i)";
-  const Tensor result;
-  compile(notation, {}, {.plan = compile(notation, {{"T", f16}}).plan()})({{"x", tensor_of({1}, {1})}, {"R", result}});
-  EXPECT_EQ(cells_of(result), Reals{1365.0 / 4096});
 }
 
 }  // namespace

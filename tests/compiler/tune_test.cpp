@@ -8,7 +8,7 @@
 #include "compiler/tune/layouts.hpp"
 #include "compiler/tune/operand.hpp"
 #include "compiler/tune/zeros.hpp"
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -37,13 +37,8 @@ Tuning tune_fully(const std::string& notation, const Arguments& arguments, TuneO
 /// The result `R` by a candidate's plan.
 Tensor follow(const std::string& notation, const Candidate& candidate, Arguments operands) {
   const Kernel kernel = compile(notation, {}, {.plan = candidate.plan});
-  for (const Parameter& parameter : kernel.parameters()) {
-    for (auto& [name, tensor] : operands) {
-      if (name == parameter.name) tensor = convert(tensor, *parameter.format);
-    }
-  }
   operands.push_back({"R", Tensor()});
-  kernel(operands);
+  kernel(in_formats_of(kernel, operands));
   return operands.back().tensor;
 }
 

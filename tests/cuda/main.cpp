@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <tulle/error.hpp>
 
-#include "compiler/jit/nvrtc.hpp"
 #include "tests/cuda/emulator/emulator.hpp"
+#include "tests/support/nvrtc.hpp"
 
 int main(int count, char** words) {
   using namespace tulle;
@@ -14,13 +14,16 @@ int main(int count, char** words) {
   const bool uses_gpu =
       std::getenv("TULLE_DEVICE") != nullptr && std::getenv("TULLE_DEVICE") == std::string_view("gpu");
   try {
-    jit::compile_cubin("", 80);
+    if (const auto reason = tests::why_nvrtc_is_missing()) {
+      constexpr int skipped = 77;
+      std::cerr << *reason << '\n';
+      return uses_gpu ? 1 : skipped;
+    }
     const ContextScope scope(
         {.device = uses_gpu ? current_device() : tests::make_emulator(std::getenv("TULLE_SM_90") != nullptr)});
     return RUN_ALL_TESTS();
   } catch (const Error& error) {
-    constexpr int skipped = 77;
     std::cerr << error.what() << '\n';
-    return uses_gpu ? 1 : skipped;
+    return 1;
   }
 }

@@ -6,7 +6,7 @@
 #include <tulle/device.hpp>
 
 #include "compiler/jit/nvrtc.hpp"
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <tulle/device.hpp>
 
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -26,7 +26,8 @@ TEST(DeviceTensors, ViewsBorrowTheHostsPointersAndAreChecked) {
   step();
   step();
   EXPECT_EQ(cells_of(to_host(view(cells))), (Reals{412, 20, 90, 40}));
-  EXPECT_THAT([&] { view({2, 2}, csr, {positions, columns, values}); }, fails_with("2"));
+  EXPECT_THAT([&] { view({2, 2}, csr, {positions, columns, values}); },
+              fails_with("coordinate 2 is out of range for dimension 1 of size 2"));
 
   const Tensor list = view({2, 3}, coo, {uploaded<int>({0, 0, 1}), columns, values});
   EXPECT_EQ(cells_of(to_host(list)), (Reals{1, 0, 2, 0, 3, 0}));

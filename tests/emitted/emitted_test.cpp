@@ -9,6 +9,7 @@
 #include <tulle/error.hpp>
 
 #include "tests/random/generator/trial.hpp"
+#include "tests/support/emitted_files.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "tests/support/shell.hpp"
 
@@ -19,11 +20,8 @@ using Entry = void (*)(const Tensor* tensors, const Context& context);
 
 class EmittedSources : public testing::TestWithParam<int> {
  protected:
-  /// Adds the kernel's files to the folder, to `all.cpp` and to `all.c`.
   void write(const Kernel& kernel, const std::string& name, const Arguments& typical = {}) const {
-    for (const SourceFile& file : kernel.emit(name, typical)) std::ofstream(folder_ / file.name) << file.text;
-    std::ofstream(folder_ / "all.cpp", std::ios::app) << fmt::format("#include \"{}.cpp\"\n", name);
-    std::ofstream(folder_ / "all.c", std::ios::app) << fmt::format("#include \"{}.h\"\n", name);
+    emit_into(folder_.path(), kernel, name, typical);
   }
 
   void build(std::string_view compiler, std::string_view arguments) const {

@@ -4,9 +4,9 @@
 
 #include <tulle/files.hpp>
 
-#include "tests/compiler/tensors.hpp"
 #include "tests/faults/heap.hpp"
 #include "tests/support/scratch_folder.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

@@ -11,9 +11,9 @@
 
 #include "runtime/support/memory.hpp"
 #include "runtime/support/threads.hpp"
-#include "tests/compiler/tensors.hpp"
 #include "tests/support/child.hpp"
 #include "tests/support/scratch_folder.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

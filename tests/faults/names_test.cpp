@@ -1,5 +1,4 @@
 // Users' names and texts in generated code.
-#include <fstream>
 #include <regex>
 #include <set>
 
@@ -7,9 +6,11 @@
 
 #include "compiler/jit/jit.hpp"
 #include "compiler/jit/nvrtc.hpp"
-#include "tests/compiler/tensors.hpp"
+#include "tests/support/emitted_files.hpp"
+#include "tests/support/nvrtc.hpp"
 #include "tests/support/scratch_folder.hpp"
 #include "tests/support/shell.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -63,11 +64,7 @@ TEST(Names, MayBeAnyWordOfTheirOwnSource) {
 }
 
 TEST(Names, MayBeAnyWordOfTheirOwnCudaSource) {
-  try {
-    jit::compile_cubin("", 80);
-  } catch (const Error& error) {
-    GTEST_SKIP() << error.what();
-  }
+  if (const auto reason = why_nvrtc_is_missing()) GTEST_SKIP() << *reason;
   const auto build = [](const std::string& source) { jit::compile_cubin(source, 80); };
   try_own_words(outlines()[1], Target::cuda, build);
   build(outlines()[1].with({"threadIdx", "__global__", "lane_sums"}, Target::cuda).source());
@@ -84,10 +81,7 @@ TEST(Names, MayJoinIntoThoseOfTheTemplates) {
 
 class EmittedNames : public testing::Test {
  protected:
-  void add(const Kernel& kernel, const std::string& name) const {
-    for (const SourceFile& file : kernel.emit(name)) std::ofstream(folder_ / file.name) << file.text;
-    std::ofstream(folder_ / "all.cpp", std::ios::app) << fmt::format("#include \"{}.cpp\"\n", name);
-  }
+  void add(const Kernel& kernel, const std::string& name) const { emit_into(folder_.path(), kernel, name); }
   Outcome build(std::string_view flags) const {
     return shell(folder_.path(), fmt::format("{} -std=gnu++20 {} all.cpp", TULLE_COMPILE_EMITTED, flags));
   }
@@ -114,14 +108,14 @@ TEST(Injection, IsRefusedWhereverTextComesIn) {
   for (const std::string text : {"a\"); f(\"", "a\n#include <x>", "a\\", "a)plan\"", "a*/", "a?\?/", "../a"}) {
     const auto expect_refusal = [&](const std::string& notation, const std::vector<Declaration>& declarations,
                                     const Options& options, const std::string& name = "k") {
-      EXPECT_THROW(compile(notation, declarations, options).emit(name), Error) << text;
+      EXPECT_NE(refusal_of([&] { compile(notation, declarations, options).emit(name); }), "") << text;
     };
     expect_refusal(spmv + " * " + text, {}, {});
     expect_refusal(spmv, {{text, csr}}, {});
     expect_refusal(spmv, {}, {.outputs = {text}});
     expect_refusal(spmv, {}, {.extents = {{text, 3}}});
     expect_refusal(spmv, {}, {}, text);
-    EXPECT_THROW(Format("map = (" + text + ") -> (" + text + " : dense)"), Error) << text;
+    EXPECT_NE(refusal_of([&] { Format("map = (" + text + ") -> (" + text + " : dense)"); }), "") << text;
   }
 }
 
@@ -132,7 +126,7 @@ TEST(Injection, IsRefusedInEveryStringOfAPlan) {
   for (std::size_t open = plan.find('"'), close = 0; open != std::string::npos; open = plan.find('"', close + 1)) {
     close = plan.find('"', open + 1);
     const std::string edited = std::string(plan).insert(close, R"(\n#error)");
-    EXPECT_THROW(compile(notation, {}, {.plan = edited}).emit("k"), Error) << edited;
+    EXPECT_NE(refusal_of([&] { compile(notation, {}, {.plan = edited}).emit("k"); }), "") << edited;
   }
 }
 

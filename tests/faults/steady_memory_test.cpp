@@ -6,9 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "tests/compiler/tensors.hpp"
 #include "tests/faults/heap.hpp"
-#include "tests/support/scratch_folder.hpp"
+#include "tests/support/scratch_cache.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -46,8 +46,7 @@ TEST(SteadyMemory, OverBoundCalls) {
 }
 
 TEST(SteadyMemory, OverDistinctCompiles) {
-  const ScratchFolder cache;
-  setenv("TULLE_CACHE_DIR", cache.path().c_str(), 1);
+  const ScratchCache cache;
   expect_flat(50, [](int turn) {
     EXPECT_EQ(evaluate(fmt::format("R = {} * x", 100'000 + turn), {{"x", scalar(2.0)}}).item(), 2 * (100'000 + turn));
   });

@@ -1,10 +1,9 @@
 #include <filesystem>
-#include <fstream>
-#include <sstream>
 
 #include <gtest/gtest.h>
 
 #include "tests/fuzz/targets.hpp"
+#include "tests/support/files.hpp"
 
 namespace tulle::fuzz {
 namespace {
@@ -16,7 +15,7 @@ TEST(Fuzz, TargetsAcceptTheirSeedsAndRefuseNonsense) {
   for (const fs::path& folder : fs::directory_iterator(TULLE_SEEDS)) {
     const std::string target = folder.filename();
     for (const fs::path& seed : fs::directory_iterator(folder)) {
-      EXPECT_TRUE(accepts(target, (std::ostringstream() << std::ifstream(seed).rdbuf()).str())) << seed;
+      EXPECT_TRUE(accepts(target, tests::contents_of(seed))) << seed;
     }
     EXPECT_FALSE(accepts(target, "?")) << target;
   }

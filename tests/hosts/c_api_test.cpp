@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 #include <tulle/tulle.h>
 
-#include "tests/support/scratch_folder.hpp"
+#include "tests/support/scratch_cache.hpp"
 
 namespace tulle::tests::c_api {
 namespace {
@@ -105,9 +105,9 @@ TEST(CFormats, RefuseWhatIsNoFormat) {
   };
   EXPECT_THAT(create(1, {.kind = 99}), FailsWith("99 is no tulle_level_kind"));
   EXPECT_THAT(create(1, {.properties = 64}), FailsWith("64 is no set of properties"));
-  EXPECT_THAT(create(1, {.dimension = 1}), FailsWith("dimension"));
-  EXPECT_THAT(create(-1, {}), FailsWith("format"));
-  EXPECT_THAT(create(1, {.expression = TULLE_MOD}), FailsWith("format"));
+  EXPECT_THAT(create(1, {.dimension = 1}), FailsWith("it names no dimension of the map"));
+  EXPECT_THAT(create(-1, {}), FailsWith("it cannot have -1 dimensions"));
+  EXPECT_THAT(create(1, {.expression = TULLE_MOD}), FailsWith("'mod c' must follow 'floordiv c'"));
   EXPECT_THAT(tulle_format_parse("csz", &format), FailsWith("csz"));
   EXPECT_THAT(tulle_format_parse(nullptr, &format), FailsWith("is NULL"));
   EXPECT_THAT(tulle_format_parse("csr", nullptr), FailsWith("is NULL"));
@@ -235,8 +235,7 @@ TEST_F(CApi, PassesOptionsOn) {
   EXPECT_THAT(tulle_kernel_run(kernel, 2, arguments.data(), nullptr), Succeeds());
   EXPECT_THAT(values_of(result), ElementsAre(0, 3, 0, 3));
 
-  const ScratchFolder empty_cache;
-  setenv("TULLE_CACHE_DIR", empty_cache.path().c_str(), 1);
+  const ScratchCache empty_cache;
   options.forbid_compiling = true;
   EXPECT_THAT(
       tulle_kernel_run(Kernel(tulle_compile, "R(i,k) = A(i,j) * k * k", &options), 2, arguments.data(), nullptr),

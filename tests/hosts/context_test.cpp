@@ -5,8 +5,8 @@
 
 #include <tulle/tulle.hpp>
 
-#include "tests/compiler/tensors.hpp"
 #include "tests/support/scratch_folder.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

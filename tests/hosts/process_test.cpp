@@ -1,5 +1,4 @@
 // What a host may do to the process around Tulle.
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -9,8 +8,9 @@
 #include <fmt/core.h>
 #include <tulle/tulle.hpp>
 
-#include "tests/compiler/tensors.hpp"
-#include "tests/support/scratch_folder.hpp"
+#include "tests/support/child.hpp"
+#include "tests/support/scratch_cache.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -28,8 +28,6 @@ std::uintptr_t generated_code_bytes() {
 
 class Process : public testing::Test {
  protected:
-  Process() { setenv("TULLE_CACHE_DIR", (folder_ / "cache").c_str(), 1); }
-
   /// Each factor needs code of its own.
   static Kernel scaled_sums(int factor) { return compile(fmt::format("y(i) = {} * A(i,j)", factor)); }
 
@@ -40,7 +38,7 @@ class Process : public testing::Test {
   }
 
  private:
-  ScratchFolder folder_;
+  ScratchCache cache_;
   const Reals cells_ = random_cells(30 * 30, 0.3, 1);
 
  protected:
@@ -73,17 +71,13 @@ TEST_F(Process, ForksWhileOtherThreadsCompile) {
   };
   const std::jthread first(keep_compiling), second(keep_compiling);
   for (int forks = 0; forks < 8; ++forks) {
-    const pid_t child = fork();
-    if (child == 0) {
+    const pid_t child = in_child([&] {
       alarm(120);  // A lock that was taken at the fork would hang it.
-      _exit(is_right(scaled_sums(latest), latest) && is_right(scaled_sums(forks + 2), forks + 2) &&
-                    is_right(shared, 100)
-                ? 0
-                : 1);
-    }
-    int status = -1;
-    waitpid(child, &status, 0);
-    ASSERT_EQ(status, 0);
+      EXPECT_TRUE(is_right(scaled_sums(latest), latest));
+      EXPECT_TRUE(is_right(scaled_sums(forks + 2), forks + 2));
+      EXPECT_TRUE(is_right(shared, 100));
+    });
+    ASSERT_EQ(status_of(child), 0);
   }
 }
 

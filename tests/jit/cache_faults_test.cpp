@@ -6,7 +6,6 @@
 #include <array>
 #include <csignal>
 #include <fstream>
-#include <sstream>
 #include <thread>
 
 #include "compiler/jit/clang.hpp"
@@ -14,13 +13,12 @@
 #include "runtime/support/text_digest.hpp"
 #include "tests/jit/fixture.hpp"
 #include "tests/support/child.hpp"
+#include "tests/support/files.hpp"
 
 namespace tulle::tests {
 namespace {
 
 constexpr uid_t nobody = 65534;
-
-std::string contents_of(const fs::path& path) { return (std::ostringstream() << std::ifstream(path).rdbuf()).str(); }
 
 class CacheFaults : public Jit {
  protected:

@@ -9,7 +9,7 @@
 #include <tulle/cache.hpp>
 
 #include "compiler/jit/jit.hpp"
-#include "tests/support/scratch_folder.hpp"
+#include "tests/support/scratch_cache.hpp"
 
 namespace tulle::tests {
 
@@ -34,15 +34,12 @@ inline CacheOutcome outcome_of(int answer, bool may_compile = true) {
 /// Has a cache of its own.
 class Jit : public testing::Test {
  protected:
-  Jit() {
-    setenv("TULLE_CACHE_DIR", cache().c_str(), 1);
-    unsetenv("TULLE_CACHE_BYTES");
-  }
-  fs::path cache() const { return scratch_ / "cache"; }
+  Jit() { unsetenv("TULLE_CACHE_BYTES"); }
+  fs::path cache() const { return cache_.path(); }
   fs::path only_entry() const { return fs::directory_iterator(cache())->path(); }
 
  private:
-  ScratchFolder scratch_;
+  ScratchCache cache_;
 };
 
 }  // namespace tulle::tests

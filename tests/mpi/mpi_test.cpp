@@ -1,4 +1,5 @@
 // Every rank runs every test, and compares its part of each result with what one process computes.
+// `fails_with` does not serve here: it repeats a call that does not match, which would hang on one rank alone.
 #include <fstream>
 #include <random>
 
@@ -6,6 +7,7 @@
 #include <tulle/mpi.hpp>
 #include <tulle/view.hpp>
 
+#include "tests/support/expectations.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 namespace tulle::tests {
@@ -101,15 +103,6 @@ std::string expect_agreement(const std::string& statement, const std::vector<Giv
     }
   }
   return explanation;
-}
-
-std::string error_of(const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
 }
 
 const std::string spmv = "y(i) = A(i,j) * x(j)";
@@ -239,7 +232,7 @@ TEST(Bindings, TakeEachRanksOwnBuffersOnAnyCommunicator) {
     mpi::compile(reversed, "y(i) = A(i,j) * A(j,k) * x(k)")(arguments);
     EXPECT_EQ(ys[0], 9 * ((own + 2) % ranks + 1));
     if (ranks > 1) {
-      EXPECT_THAT(error_of([&] { mpi::compile(world, spmv)(arguments); }), HasSubstr("lives on other ranks"));
+      EXPECT_THAT(refusal_of([&] { mpi::compile(world, spmv)(arguments); }), HasSubstr("lives on other ranks"));
     }
   }
   MPI_Comm_free(&reversed);
@@ -289,7 +282,7 @@ TEST_F(Files, AreBalancedByEntries) {
 
 TEST_F(Files, FailOnAllRanks) {
   const std::string header = "%%MatrixMarket matrix coordinate real general\n3 3 4\n1 1 1\n2 2 1\n3 3 1\n";
-  const auto error_in = [&](const std::filesystem::path& path) { return error_of([&] { mpi::read(world, path); }); };
+  const auto error_in = [&](const std::filesystem::path& path) { return refusal_of([&] { mpi::read(world, path); }); };
   EXPECT_THAT(error_in(typed("a.mtx", header + "3 4 1\n")), HasSubstr("a.mtx:6: coordinate 4 is out of range"));
   EXPECT_THAT(error_in(typed("a.mtx", header)), HasSubstr("announces 4 entries, but the file has 3"));
   const std::filesystem::path good = typed("a.mtx", header + "3 1 1\n");
@@ -300,22 +293,22 @@ TEST_F(Files, FailOnAllRanks) {
 TEST(Errors, NameExtentsAndSplitsThatDoNotFit) {
   const Distributed A = spread(drawn({n, n}, csr));
   const mpi::Kernel kernel = mpi::compile(world, spmv);
-  EXPECT_THAT(error_of([&] { kernel({{"y", {}}, {"A", A}, {"x", Distributed(world, {n + 1})}}); }),
+  EXPECT_THAT(refusal_of([&] { kernel({{"y", {}}, {"A", A}, {"x", Distributed(world, {n + 1})}}); }),
               HasSubstr("index j has extent 23 in dimension 1 of A, but 24"));
-  EXPECT_THAT(error_of([&] { kernel({{"y", {}}, {"A", A}}); }), HasSubstr("x is not passed"));
-  EXPECT_THAT(error_of([&] { Distributed(world, {n}, {0, {0, 1}}); }), HasSubstr("bounds that rise from 0 to 23"));
-  EXPECT_THAT(error_of([&] { mpi::compile(world, "a = 1; b = a"); }), HasSubstr("one statement"));
+  EXPECT_THAT(refusal_of([&] { kernel({{"y", {}}, {"A", A}}); }), HasSubstr("x is not passed"));
+  EXPECT_THAT(refusal_of([&] { Distributed(world, {n}, {0, {0, 1}}); }), HasSubstr("bounds that rise from 0 to 23"));
+  EXPECT_THAT(refusal_of([&] { mpi::compile(world, "a = 1; b = a"); }), HasSubstr("one statement"));
 }
 
 TEST(Errors, NameASplitThatWouldServe) {
   const Tensor J = drawn({n, 4}, jagged);
   expect_agreement("m(i) = min[j](J(i,j))", {{"m", Tensor({n})}, {"J", J}});
   const mpi::Arguments ragged = {{"y", Distributed(world, {n})}, {"A", spread(drawn({n, n}, csr))}, {"J", spread(J)}};
-  EXPECT_THAT(error_of([&] { mpi::compile(world, "y(i) = sum[j,k](A(i,j) * J(j,k))")(ragged); }),
+  EXPECT_THAT(refusal_of([&] { mpi::compile(world, "y(i) = sum[j,k](A(i,j) * J(j,k))")(ragged); }),
               HasSubstr("with the same bounds"));
   const std::string update = "D(i,i) += x(i)";
   const mpi::Arguments diagonal = {{"D", Distributed(world, {n, n})}, {"x", Distributed(world, {n})}};
-  EXPECT_THAT(error_of([&] { mpi::compile(world, update)(diagonal); }), HasSubstr("replicate D"));
+  EXPECT_THAT(refusal_of([&] { mpi::compile(world, update)(diagonal); }), HasSubstr("replicate D"));
   expect_agreement(update, {{"D", drawn({n, n}), replicated}, {"x", drawn({n})}});
 }
 
@@ -324,15 +317,15 @@ TEST(Errors, OfOneRankReachAll) {
   std::vector<int> divisors = {is_last ? 0 : 1};
   const Distributed x = mpi::join(world, view(divisors));
   mpi::Binding divide = mpi::compile(world, "s = sum[i](6 / x(i))").bind({{"s", {}}, {"x", x}});
-  EXPECT_THAT(error_of([&] { divide(); }), HasSubstr("by zero"));
+  EXPECT_THAT(refusal_of([&] { divide(); }), HasSubstr("by zero"));
   divisors[0] = 1;
   EXPECT_NO_THROW(divide());
   if (is_last) x.local().replace(Tensor({7}).storage());
-  EXPECT_THAT(error_of([&] { mpi::gather(x); }), HasSubstr("replaced by one of another shape"));
-  EXPECT_THAT(error_of([&] { divide(); }), HasSubstr("but 7 in dimension 0 of x"));
+  EXPECT_THAT(refusal_of([&] { mpi::gather(x); }), HasSubstr("replaced by one of another shape"));
+  EXPECT_THAT(refusal_of([&] { divide(); }), HasSubstr("but 7 in dimension 0 of x"));
   if (ranks == 1) return;
-  EXPECT_THAT(error_of([&] { mpi::join(world, Tensor({2, is_last ? 4 : 3})); }), HasSubstr("disagree on the tensor"));
-  EXPECT_THAT(error_of([&] { mpi::compile(world, is_last ? spmv : transposed); }),
+  EXPECT_THAT(refusal_of([&] { mpi::join(world, Tensor({2, is_last ? 4 : 3})); }), HasSubstr("disagree on the tensor"));
+  EXPECT_THAT(refusal_of([&] { mpi::compile(world, is_last ? spmv : transposed); }),
               HasSubstr("disagree on the statement"));
 }
 

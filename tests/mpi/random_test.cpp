@@ -72,8 +72,8 @@ TEST(RandomPrograms, AgreeUnderRandomSplits) {
       std::ranges::find(arguments, name, &Argument::name)->tensor.replace(whole.storage());
     };
   };
-  const Tally tally = try_programs(0, 1, 16, over_ranks);
-  EXPECT_GT(distributed_runs, tally.programs) << "each program runs three times, and most should be distributed";
+  const int programs = try_programs(0, 1, 16, over_ranks);
+  EXPECT_GT(distributed_runs, 3 * programs / 2) << "each program runs three times, and most should be distributed";
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 
 #include "kernels.h"
 #include "planned.h"
-#include "tests/compiler/tensors.hpp"
 #include "tests/offline/shipped/requests.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {

@@ -4,6 +4,7 @@
 #include <tulle/tune.hpp>
 
 #include "tests/random/generator/trial.hpp"
+#include "tests/support/tensors.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -12,21 +13,16 @@ constexpr double seconds_each = 0.5;
 
 /// Follows another of the tuner's plans for each thread count.
 Runner tuned_runner(const std::string& notation, const std::vector<Declaration>& types, const Tuning& tuning) {
-  return [=](Arguments arguments, const Context& context) {
+  return [=](const Arguments& arguments, const Context& context) {
     const Candidate& candidate = tuning.ranked[context.threads % tuning.ranked.size()];
     const Kernel kernel = compile(notation, types, {.plan = candidate.plan});
-    for (const Parameter& parameter : kernel.parameters()) {
-      if (!parameter.is_read) continue;
-      Tensor& operand = std::ranges::find(arguments, parameter.name, &Argument::name)->tensor;
-      if (operand.format() != *parameter.format) operand = convert(operand, *parameter.format);
-    }
-    kernel(arguments, context);
+    kernel(in_formats_of(kernel, arguments), context);
   };
 }
 
 TEST(TunedPrograms, AgreeWithTheDenseEvaluator) {
-  std::size_t candidates = 0;
-  try_programs(0, 1, 16, [&](const Kernel& kernel, const Arguments& arguments) -> Runner {
+  int tuned = 0;
+  const int programs = try_programs(0, 1, 16, [&](const Kernel& kernel, const Arguments& arguments) -> Runner {
     const std::string plan = kernel.plan(arguments);
     const std::string notation = nlohmann::json::parse(plan).at("program");
     std::vector<Declaration> types;
@@ -38,15 +34,15 @@ TEST(TunedPrograms, AgreeWithTheDenseEvaluator) {
       for (const Candidate& rejected : tuning.rejected) {
         EXPECT_THAT(rejected.rejection, testing::Not(testing::HasSubstr("internal error"))) << rejected.changes;
       }
-      candidates += tuning.ranked.size() + tuning.rejected.size();
+      ++tuned;
       return tuned_runner(notation, types, tuning);
     } catch (const Error& error) {
       // A plan does not hold the extents that only the options state.
-      if (std::string_view(error.what()).find("extent") == std::string_view::npos) throw;
+      if (std::string_view(error.what()).find("no tensor fixes the extent of") == std::string_view::npos) throw;
       return nullptr;
     }
   });
-  EXPECT_GT(candidates, 0U);
+  EXPECT_GT(tuned, programs / 2) << "most programs should be tuned";
 }
 
 }  // namespace

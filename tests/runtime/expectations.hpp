@@ -8,7 +8,8 @@
 #include <gmock/gmock.h>
 #include <tulle/runtime.hpp>
 
-#include "tests/support/expectations.hpp"
+#include "tests/support/tensors.hpp"
+#include "tests/support/types.hpp"
 
 namespace tulle::tests {
 
@@ -21,9 +22,6 @@ std::vector<T> listed(const Buffer& buffer) {
   for (std::int64_t index = 0; index < buffer.size(); ++index) numbers.push_back(buffer[index].as<T>());
   return numbers;
 }
-
-/// Every cell, in row-major order.
-inline Reals cells_of(const Tensor& tensor) { return listed(convert(tensor, dense).values()); }
 
 /// The cells that are not zero, with duplicates added up.
 using Nonzeros = std::map<Integers, double>;
@@ -39,12 +37,5 @@ inline Nonzeros nonzeros_of(const Entries& entries) {
   return nonzeros;
 }
 inline Nonzeros nonzeros_of(const Tensor& tensor) { return nonzeros_of(unpack(tensor.storage())); }
-
-inline Tensor matrix_of(const Shape& shape, const Reals& cells, const Format& format) {
-  return convert(view(shape, cells), format);
-}
-
-inline const std::vector<Type> all_types = {f64, f32, f16, bf16, i64,     i32,  i16, i8,
-                                            u64, u32, u16, u8,   boolean, c128, c64};
 
 }  // namespace tulle::tests

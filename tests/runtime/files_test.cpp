@@ -120,7 +120,7 @@ TEST_F(Files, KeepEveryTypeExactly) {
   const Reals cells = {0.1, 0, -1e-310, 0, 100, 0, 1.0 / 3, 0, std::numeric_limits<double>::infinity(), 0, 0, 0};
   for (const Type type : all_types) {
     for (const Format& format : {dense, dcsc}) {
-      const Tensor tensor = convert(matrix_of({4, 3}, cells, format), type);
+      const Tensor tensor = convert(tensor_of({4, 3}, cells, format), type);
       for (const std::string name : {"a.mtx", "a.mtx.gz", "a.tns", "a.npy", "a.npy.gz", "a.json"}) {
         if (is_complex(type) && name == "a.tns") continue;
         const Tensor back = round_trip(name, tensor, {.type = type});
@@ -164,13 +164,13 @@ TEST_F(Files, KeepLayoutsInJson) {
   const Reals cells = {1, 0, 1, 0, 0, 0, 0, 1, 0};
   for (const char* format : {"ell, crdWidth = 8", "sell(2)", "dia", "jagged", "bsr(2, 2), implicitVal = nan",
                              "csr, explicitVal = 1", "map = (i, j) -> (i : batch, j : compressed)"}) {
-    const Tensor tensor = matrix_of({3, 3}, cells, format);
+    const Tensor tensor = tensor_of({3, 3}, cells, format);
     const Tensor back = round_trip("a.json", tensor);
     EXPECT_EQ(back.format(), format);
     EXPECT_TRUE(same_pattern(back.storage(), tensor.storage())) << format;
     EXPECT_EQ(cells_of(back), cells) << format;
   }
-  EXPECT_EQ(cells_of(round_trip("a.smtx", matrix_of({3, 3}, cells, csc))), cells);
+  EXPECT_EQ(cells_of(round_trip("a.smtx", tensor_of({3, 3}, cells, csc))), cells);
   for (const char* name : {"a.json", "a.npy", "a.tns", "a.mtx"}) {
     EXPECT_EQ(round_trip(name, scalar(2.5), {.order = 0}).item(), 2.5);
   }
@@ -191,13 +191,13 @@ TEST_F(Files, ReadLongFilesInPieces) {
 }
 
 TEST_F(Files, RefuseDamagedGzip) {
-  write(folder / "a.mtx.gz", matrix_of({1, 2}, {1, 2}, csr));
+  write(folder / "a.mtx.gz", tensor_of({1, 2}, {1, 2}, csr));
   std::filesystem::resize_file(folder / "a.mtx.gz", std::filesystem::file_size(folder / "a.mtx.gz") - 5);
   EXPECT_THAT([&] { read(folder / "a.mtx.gz"); }, fails_with("the gzip data is cut short"));
 }
 
 TEST_F(Files, LoseNothingWhenWriting) {
-  const Tensor kept = matrix_of({1, 2}, {1, 2}, csr);
+  const Tensor kept = tensor_of({1, 2}, {1, 2}, csr);
   write(folder / "a.mtx", kept);
   EXPECT_THAT([&] { write(folder / "a.mtx", Tensor({2, 2}, "csr, implicitVal = 1")); },
               fails_with("cannot hold implicitVal = 1"));

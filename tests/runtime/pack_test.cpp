@@ -144,38 +144,38 @@ TEST(Pack, RefusesWhatDoesNotFit) {
 
 TEST(Pack, LaysOutPaddedFormats) {
   const Reals cells = {1, 0, 2, 0, 0, 0, 0, 3, 0};
-  const Tensor slots = matrix_of({3, 3}, cells, ell);
+  const Tensor slots = tensor_of({3, 3}, cells, ell);
   EXPECT_THAT(listed(slots.coordinates(2)), ElementsAre(0, -1, 1, 2, -1, -1));
   EXPECT_THAT(listed(slots.values()), ElementsAre(1, 0, 3, 2, 0, 0));
   EXPECT_EQ(slots.entry_count(), 3);
 
-  const Tensor slices = matrix_of({3, 3}, cells, sell(2));
+  const Tensor slices = tensor_of({3, 3}, cells, sell(2));
   EXPECT_THAT(listed(slices.positions(1)), ElementsAre(0, 4, 6));
   EXPECT_THAT(listed(slices.coordinates(3)), ElementsAre(0, -1, 2, -1, 1, -1));
 
-  const Tensor diagonals = matrix_of({3, 3}, cells, dia);
+  const Tensor diagonals = tensor_of({3, 3}, cells, dia);
   EXPECT_THAT(listed(diagonals.coordinates(0)), ElementsAre(-1, 0, 2));
   EXPECT_THAT(listed(diagonals.values()), ElementsAre(0, 3, 0, 1, 0, 0, 0, 0, 2));
   EXPECT_EQ(diagonals.entry_count(), 6);
 
-  const Tensor rows = matrix_of({3, 3}, cells, jagged);
+  const Tensor rows = tensor_of({3, 3}, cells, jagged);
   EXPECT_THAT(listed(rows.positions(1)), ElementsAre(0, 3, 3, 5));
   EXPECT_THAT(listed(rows.values()), ElementsAre(1, 0, 2, 0, 3));
 
-  const Tensor batches = matrix_of({3, 3}, cells, "map = (i, j) -> (i : batch, j : compressed)");
+  const Tensor batches = tensor_of({3, 3}, cells, "map = (i, j) -> (i : batch, j : compressed)");
   EXPECT_THAT(listed(batches.positions(1)), ElementsAre(0, 2, 0, 0, 0, 1));
   EXPECT_THAT(listed(batches.values()), ElementsAre(1, 2, 0, 0, 3, 0));
 }
 
 TEST(Pack, PadsAndChecksStructuredGroups) {
-  const Tensor padded = matrix_of({10}, {0, 0, 0, 4, 0, 0, 0, 0, 0, 5}, nm(2, 4));
+  const Tensor padded = tensor_of({10}, {0, 0, 0, 4, 0, 0, 0, 0, 0, 5}, nm(2, 4));
   EXPECT_THAT(listed(padded.coordinates(1)), ElementsAre(0, 3, 0, 1, 0, 1));
   EXPECT_THAT(listed(padded.values()), ElementsAre(0, 4, 0, 0, 0, 5));
 
   const Reals cells = {0, 0, 0, 0, 0, 1, 0, 2, 0, 0, 3, 0, 4, -6, 0, 5};
   EXPECT_THAT(listed(repack(view({12}, std::span(cells).first(12)).storage(), nm(2, 4)).values),
               ElementsAre(0, 0, 1, 2, 3, 0));
-  EXPECT_THAT([&] { matrix_of({2, 8}, cells, nm(2, 4)); },
+  EXPECT_THAT([&] { tensor_of({2, 8}, cells, nm(2, 4)); },
               fails_with("the group of 4 that starts at (1, 4) has 3 entries"));
   EXPECT_THAT(listed(prune(view({2, 8}, cells), nm(2, 4)).values()), ElementsAre(0, 0, 1, 2, 0, 3, -6, 5));
 }

@@ -70,7 +70,7 @@ TEST_F(PublicFiles, InvalidOnesAreRefusedWithTheirLine) {
   for (const char* kind : {"invalid", "either"}) {
     for (const fs::path& path : fs::directory_iterator(folder / kind)) {
       const std::string place = path.filename().string() + ":[1-9][0-9]*: ";
-      EXPECT_THAT([&] { read(path); }, testing::ThrowsMessage<Error>(testing::ContainsRegex(place))) << path;
+      EXPECT_THAT(refusal_of([&] { read(path); }), testing::ContainsRegex(place)) << path;
     }
   }
 }

@@ -3,6 +3,13 @@
 namespace tulle::tests {
 namespace {
 
+/// Looking cells up and converting walk a view in different ways, which must agree.
+Reals viewed_cells(const Tensor& tensor) {
+  Reals cells = cells_of(tensor);
+  EXPECT_EQ(cells_of(convert(tensor, dense)), cells);
+  return cells;
+}
+
 using Ints = std::vector<int>;
 
 auto viewing(const Shape& shape, const Format& format, const std::vector<Ints>& indices, std::size_t value_count) {
@@ -22,10 +29,10 @@ TEST(Views, BorrowWithoutCopying) {
   EXPECT_EQ(tensor.values().size(), 3);
   const Tensor copy = tensor.clone();
   values[2] = 7;
-  EXPECT_THAT(cells_of(tensor), ElementsAre(1, 0, 2, 0, 7, 0));
+  EXPECT_THAT(viewed_cells(tensor), ElementsAre(1, 0, 2, 0, 7, 0));
   EXPECT_EQ(copy.at({1, 1}), 3.0);
   EXPECT_TRUE(same_pattern(tensor.storage(), convert(tensor, csr).storage()));
-  EXPECT_FALSE(same_pattern(tensor.storage(), matrix_of({2, 3}, {1, 0, 2, 0, 0, 3}, csr).storage()));
+  EXPECT_FALSE(same_pattern(tensor.storage(), tensor_of({2, 3}, {1, 0, 2, 0, 0, 3}, csr).storage()));
 }
 
 TEST(Views, KeepTheirOwnerAlive) {
@@ -44,9 +51,9 @@ TEST(Views, TakeAnyStrides) {
   const auto strided = [&](const Shape& shape, const Integers& strides) {
     return view(shape, dense, {.values = values, .value_strides = strides});
   };
-  EXPECT_THAT(cells_of(strided({2, 3}, {1, 2})), ElementsAre(1, 3, 5, 2, 4, 6));
-  EXPECT_THAT(cells_of(strided({2, 2}, {0, 5})), ElementsAre(1, 6, 1, 6));
-  EXPECT_THAT(cells_of(view(Buffer(values).slice(5, 3, -2))), ElementsAre(6, 4, 2));
+  EXPECT_THAT(viewed_cells(strided({2, 3}, {1, 2})), ElementsAre(1, 3, 5, 2, 4, 6));
+  EXPECT_THAT(viewed_cells(strided({2, 2}, {0, 5})), ElementsAre(1, 6, 1, 6));
+  EXPECT_THAT(viewed_cells(view(Buffer(values).slice(5, 3, -2))), ElementsAre(6, 4, 2));
   EXPECT_TRUE(strided({2, 3}, {3, 1}).storage().value_strides.empty());
   EXPECT_THAT([&] { strided({2, 3}, {4, 1}); }, fails_with("reach elements 0 to 6, but there are 6 values"));
   EXPECT_THAT([&] { view({2, 2}, values); }, fails_with("expected 4 values, but there are 6"));
@@ -61,7 +68,7 @@ TEST(Views, TakeTransposedBlocks) {
   const Ints columns = {1};
   const Reals values = {1, 2, 3, 4};
   const Tensor tensor = view({2, 4}, bsr(2, 2), {{{}, {positions, columns}, {}, {}}, values, {4, 1, 2}});
-  EXPECT_THAT(cells_of(tensor), ElementsAre(0, 0, 1, 3, 0, 0, 2, 4));
+  EXPECT_THAT(viewed_cells(tensor), ElementsAre(0, 0, 1, 3, 0, 0, 2, 4));
 }
 
 TEST(Views, TakeCoordinateLists) {
@@ -69,14 +76,14 @@ TEST(Views, TakeCoordinateLists) {
   const Reals values = {5, 6};
   const Tensor interleaved =
       view({2, 2}, "map = (i, j) -> (i : compressed(nonunique), j : singleton)", {pairs, values});
-  EXPECT_THAT(cells_of(interleaved), ElementsAre(0, 5, 6, 0));
+  EXPECT_THAT(viewed_cells(interleaved), ElementsAre(0, 5, 6, 0));
   EXPECT_EQ(interleaved.clone().coordinates(1).stride(), 2);
 
   const Integers rows = {1, 0, 1};
   const Reals slabs = {1, 2, 3, 4, 5, 6};
   const Tensor hybrid =
       view({2, 2}, "map = (i, j) -> (i : compressed(nonunique, nonordered), j : dense)", {rows, slabs});
-  EXPECT_THAT(cells_of(hybrid), ElementsAre(3, 4, 6, 8));
+  EXPECT_THAT(viewed_cells(hybrid), ElementsAre(3, 4, 6, 8));
   EXPECT_EQ(hybrid.at({1, 1}), 8.0);
 }
 
@@ -84,8 +91,8 @@ TEST(Views, TakeSciPysDiagonalsOfAnyLength) {
   const Ints offsets = {1, -7, 0};
   const Reals shorter = {9, 1, 9, 9, 2, 3};
   const Reals longer = {9, 1, 4, 9, 9, 9, 9, 9, 2, 3, 9, 9};
-  EXPECT_THAT(cells_of(view({2, 3}, dia, {offsets, shorter})), ElementsAre(2, 1, 0, 0, 3, 0));
-  EXPECT_THAT(cells_of(view({2, 3}, dia, {offsets, longer})), ElementsAre(2, 1, 0, 0, 3, 4));
+  EXPECT_THAT(viewed_cells(view({2, 3}, dia, {offsets, shorter})), ElementsAre(2, 1, 0, 0, 3, 0));
+  EXPECT_THAT(viewed_cells(view({2, 3}, dia, {offsets, longer})), ElementsAre(2, 1, 0, 0, 3, 4));
   EXPECT_EQ(view({2, 3}, dia, {offsets, shorter}).at({1, 2}), 0.0);
 }
 
@@ -94,10 +101,10 @@ TEST(Views, IgnoreGapsAndPadding) {
   const Ints columns = {0, 1, -5, 1};
   const Reals values = {1, 2, 99, 3};
   const Tensor loose = view({3, 2}, "map = (i, j) -> (i : dense, j : loose_compressed)", {bounds, columns, values});
-  EXPECT_THAT(cells_of(loose), ElementsAre(0, 3, 1, 2, 0, 0));
+  EXPECT_THAT(viewed_cells(loose), ElementsAre(0, 3, 1, 2, 0, 0));
 
   const Tensor channels = view({3}, "map = (c) -> (c floordiv 2 : dense, c mod 2 : dense)", {values});
-  EXPECT_THAT(cells_of(channels), ElementsAre(1, 2, 99));
+  EXPECT_THAT(viewed_cells(channels), ElementsAre(1, 2, 99));
 }
 
 TEST(Views, RefuseCorruptBuffers) {
@@ -205,14 +212,14 @@ TEST(Adapters, ShareBatchesWithPyTorch) {
   const Tensor batched =
       view(shape, "map = (b, i, j) -> (b : batch, i : dense, j : compressed)", {positions, columns, values});
   for (const Tensor& tensor : {joined, batched}) {
-    EXPECT_THAT(cells_of(tensor), ElementsAre(1, 2, 0, 0, 0, 3, 4, 0));
+    EXPECT_THAT(viewed_cells(tensor), ElementsAre(1, 2, 0, 0, 0, 3, 4, 0));
     const BatchedBuffers back = to_pytorch_batched(tensor);
     EXPECT_EQ(listed<std::int64_t>(back.positions), positions);
     EXPECT_EQ(back.positions.type(), i64);
     EXPECT_EQ(back.coordinates.data(), columns.data());
     EXPECT_EQ(back.values.data(), values.data());
   }
-  EXPECT_THAT(cells_of(from_pytorch_batched(shape, csc, {positions, columns, values})),
+  EXPECT_THAT(viewed_cells(from_pytorch_batched(shape, csc, {positions, columns, values})),
               ElementsAre(1, 0, 2, 0, 0, 4, 3, 0));
   EXPECT_THAT([&] { to_pytorch_batched(convert(joined, coo)); }, fails_with("as in csr"));
 }
@@ -222,7 +229,7 @@ TEST(Adapters, ShareUnevenBatchesWithPaddle) {
   const Ints columns = {0, 1, 1, 0};
   const Reals values = {1, 2, 3, 4};
   const Tensor tensor = from_paddle_csr({2, 2, 2}, {positions, columns, values});
-  EXPECT_THAT(cells_of(tensor), ElementsAre(1, 2, 0, 3, 0, 0, 4, 0));
+  EXPECT_THAT(viewed_cells(tensor), ElementsAre(1, 2, 0, 3, 0, 0, 4, 0));
   EXPECT_EQ(listed<int>(to_paddle_csr(tensor).positions), positions);
   EXPECT_EQ(to_paddle_csr(tensor).coordinates.data(), columns.data());
   EXPECT_EQ(from_paddle_csr({2, 2, 2}, {}).entry_count(), 0);
@@ -236,7 +243,7 @@ TEST(Adapters, ViewJaggedRowsThatOverlap) {
   const Integers too_long = {3, 2, 1};
   const Reals values = {1, 2, 3, 4, 5};
   const Tensor tensor = view_jagged({3, 2}, offsets, lengths, values);
-  EXPECT_THAT(cells_of(tensor), ElementsAre(4, 0, 1, 2, 2, 0));
+  EXPECT_THAT(viewed_cells(tensor), ElementsAre(4, 0, 1, 2, 2, 0));
   EXPECT_EQ(tensor.entry_count(), 4);
   EXPECT_THAT([&] { view_jagged({3, 3}, offsets, too_long, values); },
               fails_with("expected 6 values, but there are 5"));

@@ -5,9 +5,7 @@
 
 #include <bit>
 #include <cstring>
-#include <fstream>
 #include <map>
-#include <sstream>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -17,6 +15,7 @@
 #include "compiler/jit/jit.hpp"
 #include "compiler/jit/nvrtc.hpp"
 #include "tests/cuda/emulator/block.hpp"
+#include "tests/support/files.hpp"
 
 namespace tulle::tests {
 namespace {
@@ -24,14 +23,9 @@ namespace {
 /// Runs one thread, unless the machine is null, and gives the size of the parameter.
 using Entry = std::size_t (*)(Machine*, void*);
 
-std::string text_of(const std::string& name) {
-  std::ostringstream text;
-  text << std::ifstream(TULLE_EMULATOR "/" + name).rdbuf();
-  return text.str();
-}
-
 std::string for_the_cpu(const std::string& source) {
-  static const std::string prelude = text_of("machine.hpp") + text_of("prelude.txt");
+  static const std::string prelude =
+      contents_of(TULLE_EMULATOR "/machine.hpp") + contents_of(TULLE_EMULATOR "/prelude.txt");
   std::string text = prelude + source;
   for (std::size_t at = 0; (at = source.find("(const __grid_constant__", at + 1)) != std::string::npos;) {
     const std::size_t start = source.find_last_of(" \n", at) + 1;

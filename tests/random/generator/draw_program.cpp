@@ -5,11 +5,11 @@
 #include "tests/random/generator/draw.hpp"
 #include "tests/random/generator/rules.hpp"
 #include "tests/support/cells.hpp"
+#include "tests/support/types.hpp"
 
 namespace tulle::tests {
 namespace {
 
-constexpr std::array all_types = {f64, f32, f16, bf16, i64, i32, i16, i8, u64, u32, u16, u8, boolean, c128, c64};
 constexpr std::array comparisons = {Op::less, Op::less_equal, Op::greater, Op::greater_equal, Op::equal, Op::not_equal};
 constexpr std::string_view statement_indices = "ijkl";
 constexpr std::string_view reduction_indices = "pq";

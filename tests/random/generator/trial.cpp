@@ -16,6 +16,12 @@
 namespace tulle::tests {
 namespace {
 
+struct Tally {
+  int programs = 0;
+  std::int64_t cells = 0;
+  std::int64_t compared = 0;
+};
+
 int from_environment(const char* name, int otherwise) {
   const char* text = std::getenv(name);
   return text != nullptr ? std::stoi(text) : otherwise;
@@ -170,7 +176,7 @@ class Trial {
 
 }  // namespace
 
-Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time, Target target) {
+int try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time, Target target) {
   const int first = from_environment("TULLE_FIRST_SEED", 0);
   const int count = from_environment("TULLE_SEEDS", usual_count);
   Tally tally;
@@ -185,7 +191,11 @@ Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ah
     }
   }
   std::cout << "\ncompared " << tally.compared << " of " << tally.cells << " result cells\n";
-  return tally;
+  // A few seeds that someone chose may well be ones whose answers are open.
+  if ((first == 0 && count == usual_count) || tally.programs >= 100) {
+    EXPECT_GT(tally.compared, tally.cells / 2) << "the evaluator leaves too much open";
+  }
+  return tally.programs;
 }
 
 }  // namespace tulle::tests

@@ -1,25 +1,19 @@
 // Random programs, formats and shapes against a dense evaluator. TULLE_FIRST_SEED and TULLE_SEEDS choose the programs.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 
 #include <tulle/kernel.hpp>
 
 namespace tulle::tests {
 
-struct Tally {
-  int programs = 0;
-  std::int64_t cells = 0;
-  std::int64_t compared = 0;
-};
-
 using Runner = std::function<void(const Arguments&, const Context&)>;
 /// Builds a kernel for tensors like the given ones, in place of the JIT.
 using AheadOfTime = std::function<Runner(const Kernel&, const Arguments&)>;
 
-/// Adds a test failure for each program of this shard that is refused or wrong.
-Tally try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time = {},
-                   Target target = Target::cpu);
+/// Adds a test failure for each program of this shard that is refused or wrong, and one if too few cells could be
+/// compared. Returns the number of programs.
+int try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time = {},
+                 Target target = Target::cpu);
 
 }  // namespace tulle::tests

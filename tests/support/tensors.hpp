@@ -50,6 +50,17 @@ inline Reals matrix_product(const Reals& a, const Reals& b, std::int64_t inner) 
   return product;
 }
 
+/// The arguments, with each operand in the format that the kernel's plan gives it.
+inline Arguments in_formats_of(const Kernel& kernel, Arguments arguments) {
+  for (const Parameter& parameter : kernel.parameters()) {
+    for (auto& [name, tensor] : arguments) {
+      if (name != parameter.name || !parameter.is_read) continue;
+      if (tensor.format() != *parameter.format) tensor = convert(tensor, *parameter.format);
+    }
+  }
+  return arguments;
+}
+
 /// Runs a program whose last result is `R`, on three threads however small it is.
 inline Tensor evaluate(const std::string& notation, Arguments operands, const Tensor& result = Tensor()) {
   operands.push_back({"R", result});
