@@ -123,6 +123,13 @@ class TiledLoop {
                           : method(lanes_, "scatter", type_, {address_of(element), step, value});
   }
 
+  Expr update(const Expr& element, Op op, const Expr& value) const {
+    if (element->type != type_ || !step_of(element->operands[1]).is_true())
+      return store(element, apply(op, {load(element), value}));
+    const Expr address = address_of(element);
+    return method(lanes_, "restore", type_, {address, apply(op, {method(lanes_, "reload", type_, {address}), value})});
+  }
+
   /// Loads and stores convert, so casts are left with nothing to do.
   Expr in_lanes(const Expr& expr) const {
     return rewrite(expr, [&](const Expr& part) {
@@ -157,8 +164,7 @@ class TiledLoop {
       } else if (varies(stmt.target) && warp_) {
         stmt = {.value = write_through(lanes_, address_of(stmt.target), value, stmt.op, *warp_)};
       } else if (varies(stmt.target)) {
-        const Expr stored = stmt.op ? apply(*stmt.op, {in_lanes(stmt.target), value}) : value;
-        stmt = {.value = store(stmt.target, stored)};
+        stmt = {.value = stmt.op ? update(stmt.target, *stmt.op, value) : store(stmt.target, value)};
       } else {
         // Every lane updates the same variable or cell: the loop is a reduction.
         const Expr identity = constant(notation::identity(*stmt.op, type_));

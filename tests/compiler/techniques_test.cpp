@@ -60,7 +60,7 @@ TEST(Techniques, BlocksHaveTilesAndSubtotals) {
       EXPECT_EQ(evaluate_with("lane_sums", spmv_notation, {{"A", blocks}, {"x", tensor_of({48}, x, dense, type)}}),
                 matrix_product(a, x, 48));
       // Only whole vectors are updated in tiles.
-      const char* const updates = format == bsr(2, 16) ? "lanes.store" : "unrolled";
+      const char* const updates = format == bsr(2, 16) ? "lanes.restore" : "unrolled";
       EXPECT_EQ(evaluate_with(updates, "R(j) = A(i,j) * y(i)", {{"A", blocks}, {"y", tensor_of({24}, y, dense, type)}}),
                 matrix_product(y, a, 24));
     }

@@ -43,11 +43,12 @@ void check_tiles(i64 count, const auto& for_each_tile) {
   T least = infinity<T>;
   for_each_tile([&](i64 first, auto lanes) {
     lanes.store(values + first, max(abs(T{-2} * lanes.load(values + first)), T{3}));
-    total += lanes.reduce(lanes.load(values + first), Add{}, 0);
+    lanes.restore(values + first, lanes.reload(values + first) + T{1});
+    total += lanes.reduce(lanes.load(values + first) - T{1}, Add{}, 0);
     least = min(least, lanes.reduce(lanes.load(values + first), Min{}, infinity<T>));
   });
   EXPECT_EQ(total, count > 0 ? count * (count + 1) + 1 : 0) << count;
-  EXPECT_EQ(least, count > 0 ? 3 : infinity<T>) << count;
+  EXPECT_EQ(least, count > 0 ? 4 : infinity<T>) << count;
 }
 
 TEST(Tiles, CoverAnyExtentAndTouchNothingPastIt) {

@@ -55,7 +55,9 @@ struct Lanes<Complex<P>, Partial, I...> {
 
   TULLE_INLINE Value splat(Complex<P> value) const { return value; }
   TULLE_INLINE Value load(const Complex<P>* address) const { return Value(of_parts().load(&address->re)); }
+  TULLE_INLINE Value reload(const Complex<P>* address) const { return Value(of_parts().reload(&address->re)); }
   TULLE_INLINE void store(Complex<P>* address, Value tile) const { of_parts().store(&address->re, tile.parts); }
+  TULLE_INLINE void restore(Complex<P>* address, Value tile) const { of_parts().restore(&address->re, tile.parts); }
 
   TULLE_INLINE Complex<P> reduce(Value tile, Add add, Complex<P> zero) const {
     const auto pair = fold_lanes<P, 2>(of_parts().fold(tile.parts, add, zero.re).vectors[0], add);

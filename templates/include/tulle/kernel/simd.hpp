@@ -77,13 +77,17 @@ TULLE_INLINE Halves<T, Bytes> halves_of(Vector<T, Bytes> vector) {
   else return {__builtin_shufflevector(vector, vector, I...), __builtin_shufflevector(vector, vector, (half + I)...)};
 }
 
-/// Writes `count` elements and no more. Without AVX-512 it goes by halves: AVX2's masked store is slow on AMD.
+template <class T, int Bytes, int... I>
+TULLE_INLINE Vector<T, Bytes> joined(Vector<T, Bytes / 2> low, Vector<T, Bytes / 2> high) {
+  if constexpr (sizeof...(I) < Bytes / sizeof(T)) return joined<T, Bytes, I..., sizeof...(I)>(low, high);
+  else return __builtin_shufflevector(low, high, I...);
+}
+
+// A load takes its value straight from a recent store only if neither has a mask, and it lies within that store.
+// Otherwise it waits for the store to retire. So part of a vector that is updated moves in halves, quarters and so on.
+
 template <class T, int Bytes = vector_bytes>
-TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
-#if defined(__AVX512F__)
-  if constexpr (is_same<T, f32>) __builtin_ia32_storeups512_mask(address, vector, u16((1U << count) - 1));
-  else __builtin_ia32_storeupd512_mask(address, vector, u8((1U << count) - 1));
-#else
+TULLE_INLINE void store_pieces(T* address, Vector<T, Bytes> vector, int count) {
   constexpr int half = Bytes / sizeof(T) / 2;
   if constexpr (half == 0) {
     if (count > 0) *address = vector[0];
@@ -95,8 +99,31 @@ TULLE_INLINE void store_first(T* address, Vector<T, Bytes> vector, int count) {
       address += half;
       count -= half;
     }
-    store_first<T, Bytes / 2>(address, rest, count);
+    store_pieces<T, Bytes / 2>(address, rest, count);
   }
+}
+
+template <class T, int Bytes = vector_bytes>
+TULLE_INLINE Vector<T, Bytes> load_pieces(const T* address, int count) {
+  constexpr int half = Bytes / sizeof(T) / 2;
+  if constexpr (half == 1) {
+    return Vector<T, Bytes>{count > 0 ? address[0] : 0, count > 1 ? address[1] : 0};
+  } else {
+    const bool has_half = count >= half;
+    const auto rest = load_pieces<T, Bytes / 2>(address + (has_half ? half : 0), count - (has_half ? half : 0));
+    if (!has_half) return joined<T, Bytes>(rest, Vector<T, Bytes / 2>{});
+    return joined<T, Bytes>(*reinterpret_cast<const typename VectorType<T, Bytes / 2>::Unaligned*>(address), rest);
+  }
+}
+
+/// Writes `count` elements and no more. AVX2's masked store is slow on AMD.
+template <class T>
+TULLE_INLINE void store_first(T* address, Vector<T> vector, int count) {
+#if defined(__AVX512F__)
+  if constexpr (is_same<T, f32>) __builtin_ia32_storeups512_mask(address, vector, u16((1U << count) - 1));
+  else __builtin_ia32_storeupd512_mask(address, vector, u8((1U << count) - 1));
+#else
+  store_pieces<T>(address, vector, count);
 #endif
 }
 

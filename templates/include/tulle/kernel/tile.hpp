@@ -83,6 +83,13 @@ struct Lanes {
     (store_vector<I>(address + I * lane_count<T>, tile.vectors[I]), ...);
   }
 
+  // These two are for cells that are updated again and again.
+
+  TULLE_INLINE Value reload(const T* address) const { return {{}, reload_vector<I>(address + I * lane_count<T>)...}; }
+  TULLE_INLINE void restore(T* address, Value tile) const {
+    (restore_vector<I>(address + I * lane_count<T>, tile.vectors[I]), ...);
+  }
+
   template <class From>
   TULLE_INLINE Value gather(const From* address, i64 stride) const {
     return {{}, gather_first<T>(address + I * lane_count<T> * stride, stride, count_in(I))...};
@@ -125,6 +132,16 @@ struct Lanes {
     if constexpr (!is_partial(Index)) return load_as<T>(address);
     else if constexpr (is_same<From, T>) return load_first(address, last_count);
     else return gather_first<T>(address, 1, last_count);
+  }
+  template <int Index>
+  TULLE_INLINE Vector<T> reload_vector(const T* address) const {
+    if constexpr (is_partial(Index)) return load_pieces(address, last_count);
+    else return kernel::load(address);
+  }
+  template <int Index>
+  TULLE_INLINE void restore_vector(T* address, Vector<T> vector) const {
+    if constexpr (is_partial(Index)) store_pieces<T>(address, vector, last_count);
+    else kernel::store(address, vector);
   }
   template <int Index, int N, int M, class Offset>
   TULLE_INLINE Vector<T> pick_vector(const T* groups, const Offset* offsets) const {
