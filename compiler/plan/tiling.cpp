@@ -10,7 +10,8 @@
 namespace tulle::plan {
 namespace {
 
-constexpr double min_tiled_extent = 3;
+constexpr double min_tiled_extent = 2;
+constexpr double min_tiled_block = 3;
 constexpr int max_tile_width = 512;
 /// The registers that a tile of accumulators leaves for broadcasts, masks and loads.
 constexpr int spare_registers = 3;
@@ -77,7 +78,8 @@ class Tiler {
   };
 
   bool is_desired(const Variable& variable) const {
-    return wanted_ ? wanted_->contains(variable.name()) : profile_.size(variable) >= min_tiled_extent;
+    return wanted_ ? wanted_->contains(variable.name())
+                   : profile_.size(variable) >= (variable.is_whole() ? min_tiled_extent : min_tiled_block);
   }
 
   bool has_tiles(Type type, Op reducer) const {
@@ -104,7 +106,8 @@ class Tiler {
     if (owner != nullptr) return !owner->folds_skipped();
     if (nest_.write == Write::workspace && (variable.is_whole() || block_cells(*nest_.result) == 1)) return false;
     // A part of a vector that was just stored is slow to load again.
-    const bool updates_part = nest_.accumulator && !variable.is_whole() && contains(nest_.result->indices, variable.index) &&
+    const bool updates_part = nest_.accumulator && !variable.is_whole() &&
+                              contains(nest_.result->indices, variable.index) &&
                               variable.block * size_of(body->type) % profile_.vector_bytes != 0;
     if (updates_part && !wanted_) return false;
     return nest_.write != Write::collected &&

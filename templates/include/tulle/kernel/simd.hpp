@@ -103,14 +103,14 @@ TULLE_INLINE void store_pieces(T* address, Vector<T, Bytes> vector, int count) {
   }
 }
 
-template <class T, int Bytes = vector_bytes>
+template <int Bytes = vector_bytes, class T>
 TULLE_INLINE Vector<T, Bytes> load_pieces(const T* address, int count) {
   constexpr int half = Bytes / sizeof(T) / 2;
   if constexpr (half == 1) {
-    return Vector<T, Bytes>{count > 0 ? address[0] : 0, count > 1 ? address[1] : 0};
+    return Vector<T, Bytes>{count > 0 ? address[0] : T{}, count > 1 ? address[1] : T{}};
   } else {
     const bool has_half = count >= half;
-    const auto rest = load_pieces<T, Bytes / 2>(address + (has_half ? half : 0), count - (has_half ? half : 0));
+    const auto rest = load_pieces<Bytes / 2>(address + (has_half ? half : 0), count - (has_half ? half : 0));
     if (!has_half) return joined<T, Bytes>(rest, Vector<T, Bytes / 2>{});
     return joined<T, Bytes>(*reinterpret_cast<const typename VectorType<T, Bytes / 2>::Unaligned*>(address), rest);
   }

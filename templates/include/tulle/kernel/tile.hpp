@@ -131,7 +131,7 @@ struct Lanes {
   TULLE_INLINE Vector<T> load_vector(const From* address) const {
     if constexpr (!is_partial(Index)) return load_as<T>(address);
     else if constexpr (is_same<From, T>) return load_first(address, last_count);
-    else return gather_first<T>(address, 1, last_count);
+    else return load_first_as<T>(address, last_count);
   }
   template <int Index>
   TULLE_INLINE Vector<T> reload_vector(const T* address) const {

@@ -40,6 +40,22 @@ TULLE_INLINE void store_as(To* address, Vector<T> vector) {
   }
 }
 
+/// What a vector can hold in place of an `Element`.
+template <class Element>
+TULLE_INLINE auto* bits_at(Element* address) {
+  if constexpr (requires { address->bits; }) return &address->bits;
+  else return address;
+}
+
+/// `load_as`, for `count` elements and no more.
+template <class T, class From>
+TULLE_INLINE Vector<T> load_first_as(const From* address, int count) {
+  From elements[lane_count<T>];
+  const auto pieces = load_pieces<sizeof elements>(bits_at(address), count);
+  __builtin_memcpy(elements, &pieces, sizeof elements);
+  return load_as<T>(elements);
+}
+
 /// Reads `count` elements and no more; the other lanes are zero.
 template <class T, class From>
 TULLE_INLINE Vector<T> gather_first(const From* address, i64 stride, int count) {
