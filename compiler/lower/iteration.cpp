@@ -118,8 +118,8 @@ class LoopEmitter {
     Arguments& arguments = output_.arguments;
     scope.bind(variable_, driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1)));
     for (const plan::Variable& level : row.array->variables) {
- if (!scope.knows({level.index})) scope.bind(level, 0);
-}
+      if (!scope.knows({level.index})) scope.bind(level, 0);
+    }
     const Expr start = position_below(0, *row.array, 0, scope, arguments);
     code_.evaluate(ir::call("prefetch", i64, {arguments.values(*row.array->operand), start, row.elements}));
   }

@@ -256,7 +256,8 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   double cost = estimator.total * (nest.panel ? price::panel_factor : traffic) +
                 cells * price::painted_cell * (nest.background && !nest.paints_rows ? 2 : 1);
   if (!nest.loops.empty() && nest.result->level_count() > 0 && !stays_in_registers(nest)) {
-    cost += flow.runs / flow.copies_sharing(*nest.result) * Estimator::value_price(*nest.result, nest.loops.back(), flow) *
+    cost += flow.runs / flow.copies_sharing(*nest.result) *
+            Estimator::value_price(*nest.result, nest.loops.back(), flow) *
             (nest.accumulator ? price::update_factor : 1);
   }
   if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index) && !stays_in_registers(nest)) {

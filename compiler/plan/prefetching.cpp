@@ -62,11 +62,15 @@ class Prefetcher {
     const auto is_known = [&](const Variable& level) { return contains(known, level.index); };
     const auto inside = std::ranges::find_if_not(levels, is_known);
     const bool is_tiled = inside == levels.end() && tiled != nullptr && tiled->variable == levels.back();
-    if (std::find(levels.begin(), inside, Variable{loop.variable.index}) == inside || std::any_of(inside, levels.end(), is_known)) return;
+    if (std::find(levels.begin(), inside, Variable{loop.variable.index}) == inside ||
+        std::any_of(inside, levels.end(), is_known))
+      return;
     const auto element = static_cast<double>(size_of(layout.type));
-    const double elements = is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
+    const double elements =
+        is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
     const double bytes = elements * element;
-    if (bytes < min_row_bytes || bytes > max_row_bytes || profile_.cells(array->indices) * element < min_array_bytes) return;
+    if (bytes < min_row_bytes || bytes > max_row_bytes || profile_.cells(array->indices) * element < min_array_bytes)
+      return;
     loop.prefetched.push_back({array, static_cast<int>(elements), static_cast<int>(bytes_ahead / bytes)});
   }
 
