@@ -36,7 +36,7 @@ Range Walker::within(const std::optional<Range>& chunk) const {
             code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
   }
   const auto cut_at = [&](const Expr& target) {
-    const Expr found = level_->search(fiber_, target);
+    Expr found = level_->search(fiber_, target);
     if (visit_.level == 0) return found;
     // Of many fibers, most may lie wholly on one side.
     const auto precedes = [&](const Expr& position) { return ir::less(level_->coordinate(fiber_, position), target); };
