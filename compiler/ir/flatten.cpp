@@ -51,6 +51,7 @@ Block coalesced(Stmt loop) {
   block[0].value = replaced(start, loop.target, loop.value);
   block[1].value = replaced(start, loop.target, loop.end);
   block[2].schedule.is_short = false;
+  block[2].schedule.scatters = false;  // Two fibers may have the same coordinate.
   return block;
 }
 

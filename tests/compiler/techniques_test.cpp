@@ -150,6 +150,18 @@ TEST(Techniques, LongFibersScatterInBatches) {
             matrix_product(x, a, 30));
 }
 
+TEST(Techniques, FibersThatRunTogetherMayUpdateOneCellTwiceInARow) {
+  // Each odd row begins at the column where the one before it ends.
+  constexpr std::int64_t rows = 200;
+  constexpr std::int64_t columns = 41;
+  Reals a(rows * columns);
+  for (std::int64_t row = 0; row < rows; ++row) std::fill_n(&a[row * columns + row % 2 * 20], 21, 1.0);
+  for (const Format& format : {csr, dcsr, coo}) {
+    EXPECT_EQ(cells_of(evaluate("R(j) = A(i,j)", {{"A", tensor_of({rows, columns}, a, format)}}, Tensor({columns}))),
+              matrix_product(Reals(rows, 1), a, rows));
+  }
+}
+
 TEST(Techniques, AProductOfBlockedMatricesGathersWholeBlocks) {
   const Reals a = random_cells(46 * 60, 0.02, 1);
   const Reals b = random_cells(60 * 52, 0.02, 2);
