@@ -114,7 +114,9 @@ auto blocked_product(Type type, int width) {
 }
 
 auto structured_product(int width) {
-  return [=](const Tensor& a) { return product(Work::dense_product, convert(a, nm(2, 4)), f32, width); };
+  // With the default 32 bits, the matrix would have as many bytes as a dense one.
+  return
+      [=](const Tensor& a) { return product(Work::dense_product, convert(a, "nm(2, 4), crdWidth = 8"), f32, width); };
 }
 
 Problem to_columns(const Tensor& a) { return {Work::csr_to_csc, {a}, Tensor(a.shape(), csc)}; }

@@ -22,6 +22,7 @@ class Deferrer {
  public:
   explicit Deferrer(const Block& block) {
     for_each_stmt(block, [&](const Stmt& stmt) {
+      if (stmt.schedule.tiling) note_extent(stmt);
       if (stmt.kind != Kind::assign || !whole(stmt.target)->is_mutable) return;
       only_sums_tiles_.try_emplace(whole(stmt.target).node(), true).first->second &= sums_a_tile(stmt);
     });
@@ -42,6 +43,15 @@ class Deferrer {
   }
 
  private:
+  void note_extent(const Stmt& tiles) {
+    const int extent = tiles.schedule.tiling->n > 0 ? 0 : tiles.schedule.tiling->extent;
+    for_each_stmt(tiles.body, [&](const Stmt& stmt) {
+      if (!sums_a_tile(stmt)) return;
+      int& common = extents_.try_emplace(whole(stmt.target).node(), extent).first->second;
+      if (common != extent) common = 0;
+    });
+  }
+
   bool is_deferred(const Expr& target) const {
     const auto found = only_sums_tiles_.find(whole(target).node());
     return found != only_sums_tiles_.end() && found->second;
@@ -50,8 +60,9 @@ class Deferrer {
   Stmt deferred(Stmt stmt) const {
     if (stmt.kind == Kind::declare && is_deferred(stmt.target)) {
       stmt.type_name = "auto";
-      stmt.value = rewrite(stmt.value, [](const Expr& part) {
-        return part->kind == ExprNode::Kind::constant ? call("lane_sums", part->type, {part}) : Expr();
+      const std::string start = fmt::format("lane_sums<{}>", extents_.at(stmt.target.node()));
+      stmt.value = rewrite(stmt.value, [&](const Expr& part) {
+        return part->kind == ExprNode::Kind::constant ? call(start, part->type, {part}) : Expr();
       });
       return stmt;
     }
@@ -99,6 +110,7 @@ class Deferrer {
   }
 
   std::unordered_map<const ExprNode*, bool> only_sums_tiles_;
+  std::unordered_map<const ExprNode*, int> extents_;  ///< Of the tiles that a variable sums; 0 if unknown.
 };
 
 }  // namespace

@@ -28,6 +28,7 @@ class TiledLoop {
     return {.kind = Stmt::Kind::callback,
             .value = header(),
             .parameters = {loop_.target, lanes_},
+            .schedule = {.tiling = tiling_},
             .body = std::move(loop_.body)};
   }
 

@@ -26,6 +26,8 @@ std::vector<std::string> command_line() {
 #ifdef __x86_64__
           // Without the preference, some CPUs have their 512-bit vectors split in two.
           "-march=native", "-mprefer-vector-width=512",
+          // LLVM takes these for fast with AVX-512, but separate loads and stores beat them.
+          "-mno-gather", "-mno-scatter",
 #else
           "-mcpu=native",
 #endif

@@ -9,7 +9,7 @@ namespace {
 constexpr double panel_bytes = 26 << 10;
 constexpr double min_rows = 64;
 constexpr double min_panels = 2;
-constexpr double min_panel_coordinates = 32;
+constexpr double min_panel_coordinates = 24;
 
 /// Whether each panel's share of the reduction is found by arithmetic, and has entries in every row.
 bool has_fixed_fibers(const Reduction& reduction) {

@@ -11,7 +11,7 @@ namespace {
 constexpr double min_array_bytes = 400'000;
 constexpr double min_row_bytes = 64;
 constexpr double max_row_bytes = 512;
-constexpr double bytes_ahead = 1536;
+constexpr double bytes_ahead = 4096;
 constexpr std::int64_t samples = 24;
 /// A coordinate is near if it, or the one below it, is among this many before it: its row is then in the cache, or on
 /// its way.

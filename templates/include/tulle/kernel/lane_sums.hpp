@@ -5,15 +5,28 @@
 
 namespace tulle::kernel {
 
-/// `zero` may be negative.
-template <Real T>
-TULLE_INLINE Tile<T, 0> lane_sums(T zero) {
-  return zero;
+/// Takes tiles whose lanes past `Bytes` are out of range.
+template <class T, int Bytes>
+struct LaneSums {
+  Vector<T, Bytes> lanes;
+
+  TULLE_INLINE void operator+=(Tile<T, 0> tile) {
+    lanes +=
+        fold_lanes<T, Bytes / sizeof(T)>(tile.vectors[0], [](auto low, auto /*high*/) TULLE_LAMBDA { return low; });
+  }
+};
+
+/// For tiles of at most `Extent` elements, unless that is 0. `zero` may be negative.
+template <int Extent, Real T>
+TULLE_INLINE auto lane_sums(T zero) {
+  constexpr int needed = Extent > 0 ? Extent * sizeof(T) : vector_bytes;
+  constexpr int bytes = needed <= 16 ? 16 : (needed <= 32 && vector_bytes > 32 ? 32 : vector_bytes);
+  return LaneSums<T, bytes>{zero - Vector<T, bytes>{}};
 }
 
-template <class T>
-TULLE_INLINE T sum_of_lanes(Tile<T, 0> sums) {
-  return reduce_lanes<T>(sums.vectors[0], Add{});
+template <class T, int Bytes>
+TULLE_INLINE T sum_of_lanes(LaneSums<T, Bytes> sums) {
+  return reduce_lanes<T, Bytes>(sums.lanes, Add{});
 }
 
 /// Adds lanes that are `Step` apart: those of `a` where that bit of the lane's number is clear, and else those of `b`.
@@ -32,9 +45,9 @@ TULLE_INLINE Vector<T> add_neighbours(Vector<T> a, Vector<T> b) {
 template <class T, int Count, class Spread>
 TULLE_INLINE Vector<T> woven_sums(i64 first, const Spread& spread) {
   if constexpr (Count == 1) {
-    Tile<T, 0> sums = T(-0.0);
+    auto sums = lane_sums<0>(T(-0.0));
     spread(first, sums);
-    return sums.vectors[0];
+    return sums.lanes;
   } else {
     const Vector<T> low = woven_sums<T, Count / 2>(first, spread);
     return add_neighbours<T, Count / 2>(low, woven_sums<T, Count / 2>(first + Count / 2, spread));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tulle/kernel/arithmetic.hpp>
+#include <tulle/kernel/pick.hpp>
 #include <tulle/kernel/transfer.hpp>
 
 namespace tulle::kernel {
@@ -110,7 +111,8 @@ struct Lanes {
   template <class Combine>
   TULLE_INLINE Tile<T, 0> fold(Value tile, Combine combine, T identity) const {
     Vector<T>& last = tile.vectors[vectors - 1];
-    if constexpr (Partial) last = first_lanes<T>(last_count) ? last : broadcast(identity);
+    // Only with a negative zero can the selection become the mask of a multiply-add.
+    if constexpr (Partial) last = first_lanes<T>(last_count) ? last : broadcast(identity == 0 ? T(-0.0) : identity);
     // A few chains, each long enough for products to fuse into it.
     constexpr int chains = (vectors + 3) / 4;
     Vector<T>* const totals = tile.vectors;
@@ -151,7 +153,7 @@ struct Lanes {
   template <int Index, class To>
   TULLE_INLINE void store_vector(To* address, Vector<T> vector) const {
     if constexpr (!is_partial(Index)) store_as<T>(address, vector);
-    else if constexpr (is_same<To, T>) store_first<T>(address, vector, last_count);
+    else if constexpr (is_same<To, T>) store_first(address, vector, last_count);
     else scatter_first<T>(address, 1, vector, last_count);
   }
 };

@@ -1,7 +1,7 @@
 // Moves a vector to and from memory that holds another type, or whose elements are not adjacent.
 #pragma once
 
-#include <tulle/kernel/simd.hpp>
+#include <tulle/kernel/partial.hpp>
 
 namespace tulle::kernel {
 
