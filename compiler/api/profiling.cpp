@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "compiler/jit/host.hpp"
-#include "compiler/plan/prefetching.hpp"
+#include "compiler/plan/locality.hpp"
 #include "runtime/values/indices.hpp"
 
 namespace tulle::api {
@@ -103,7 +103,7 @@ plan::Profile profile_of(const Interface& program, const plan::Signature& signat
   std::vector<const Storage*> storages;
   storages.reserve(tensors.size());
   for (const Tensor* tensor : tensors) storages.push_back(tensor != nullptr ? tensor->shared_storage().get() : nullptr);
-  profile.scattered_levels = plan::find_scattered_levels(storages);
+  profile.localities = plan::sample_locality(storages);
   static const jit::VectorUnit host = jit::host_vector_unit();
   profile.vector_bytes = host.bytes;
   profile.vector_registers = host.registers;

@@ -165,7 +165,7 @@ class Printer {
       case Stmt::Kind::count:
         if (stmt.schedule.unroll > 1)
           text_ += fmt::format("#pragma {}unroll {}\n", is_cuda_ ? "" : "GCC ", stmt.schedule.unroll);
-        else if (stmt.schedule.is_short && !is_cuda_) line("TULLE_SHORT_LOOP");
+        else if (stmt.schedule.fiber.is_short && !is_cuda_) line("TULLE_SHORT_LOOP");
         return nested(stmt, [&] {
           return fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", declare(stmt.target), value, print(stmt.end));
         });

@@ -11,7 +11,7 @@ std::string template_uses(const ir::Block& body) {
   std::string uses;
   for_each_stmt(body, [&](const ir::Stmt& stmt) {
     uses += " " + stmt.type_name;
-    if (stmt.schedule.is_short) uses += " TULLE_SHORT_LOOP";
+    if (stmt.schedule.fiber.is_short) uses += " TULLE_SHORT_LOOP";
   });
   any_expression(body, [&](const ir::Expr& part) {
     if (part->kind == Kind::call) uses += fmt::format(" {}(", part->name);

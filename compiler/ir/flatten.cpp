@@ -50,8 +50,7 @@ Block coalesced(Stmt loop) {
   const Expr start = block[0].value;
   block[0].value = replaced(start, loop.target, loop.value);
   block[1].value = replaced(start, loop.target, loop.end);
-  block[2].schedule.is_short = false;
-  block[2].schedule.scatters = false;  // Two fibers may have the same coordinate.
+  block[2].schedule.fiber = {};
   return block;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/runs.hpp"
+
 namespace tulle::ir {
 namespace {
 
@@ -28,22 +30,17 @@ bool only_updates(const Block& body, const Expr& total) {
 }  // namespace
 
 Block interleave(Block block) {
-  for (Stmt& stmt : block) {
-    stmt.body = interleave(std::move(stmt.body));
-    const Stmt* update = stmt.schedule.interleave > 1 ? sole_update(stmt.body) : nullptr;
-    if (update == nullptr) continue;
+  return expanded(std::move(block), [](Stmt loop) {
+    const Stmt* update = loop.schedule.interleave > 1 ? sole_update(loop.body) : nullptr;
+    if (update == nullptr) return block_of(std::move(loop));
     const Expr total = update->target;
-    const Expr step = combiner(*update->op);
+    const bool looks_back = loop.schedule.may_look_back && only_updates(loop.body, total);
+    const Expr header = call(fmt::format("interleaved<{}{}>", loop.schedule.interleave, looks_back ? ", true" : ""),
+                             total->type, {loop.value, loop.end, total, combiner(*update->op)});
     const Expr own = variable("total", total->type, true);
-    const bool looks_back = stmt.schedule.may_look_back && only_updates(stmt.body, total);
-    replace(stmt.body, total, own);
-    stmt = {.kind = Stmt::Kind::callback,
-            .value = call(fmt::format("interleaved<{}{}>", stmt.schedule.interleave, looks_back ? ", true" : ""),
-                          total->type, {stmt.value, stmt.end, total, step}),
-            .parameters = {stmt.target, own},
-            .body = std::move(stmt.body)};
-  }
-  return block;
+    replace(loop.body, total, own);
+    return in_groups(std::move(loop), header, own);
+  });
 }
 
 }  // namespace tulle::ir

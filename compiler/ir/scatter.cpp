@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "compiler/ir/runs.hpp"
+
 namespace tulle::ir {
 namespace {
 
@@ -21,15 +23,14 @@ bool only_updates_a_cell(const Block& body) {
 
 Block batch_scatters(Block block) {
   return expanded(std::move(block), [](Stmt loop) {
-    if (!loop.schedule.scatters || !only_updates_a_cell(loop.body)) return block_of(std::move(loop));
+    if (!loop.schedule.fiber.scatters || !only_updates_a_cell(loop.body)) return block_of(std::move(loop));
     const Stmt last = loop.body.back();
     const Type type = last.target->type;
     const Expr update = variable("update", type, true);
     loop.body.back() = {.value = method(update, "prepare", type, {last.target, last.value})};
     const Expr header =
         call(fmt::format("scattered<{}>", to_string(type)), type, {loop.value, loop.end, combiner(*last.op)});
-    return block_of(
-        {.kind = Kind::callback, .value = header, .parameters = {loop.target, update}, .body = std::move(loop.body)});
+    return in_groups(std::move(loop), header, update);
   });
 }
 

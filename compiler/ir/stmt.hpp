@@ -22,6 +22,13 @@ struct Tiling {
   int m = 0;
 };
 
+/// What holds for a loop only while it walks a single fiber.
+struct FiberFacts {
+  bool is_short = false;
+  bool scatters = false;  ///< Its trips update distinct cells; see scatter.hpp.
+  Expr runs;              ///< Its coordinates, if they ascend strictly and often by one; see runs.hpp.
+};
+
 /// How a counted loop should run.
 struct Schedule {
   std::optional<Tiling> tiling;
@@ -29,8 +36,7 @@ struct Schedule {
   int interleave = 1;
   int jam = 1;  ///< Aligned groups of this many trips have equal ranges in their first inner loop; see jam.hpp.
   bool is_spread = false;  ///< Over the lanes of a warp; see warps.hpp.
-  bool is_short = false;
-  bool scatters = false;          ///< Its trips update distinct cells; see scatter.hpp.
+  FiberFacts fiber;
   bool may_look_back = false;     ///< The body can be evaluated for any counter from 0 on.
   bool shares_lane_sums = false;  ///< Between a few trips; see lane_sums.hpp.
 };

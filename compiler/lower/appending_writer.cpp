@@ -212,7 +212,7 @@ class AppendingWriter final : public Writer {
       const Expr coordinate = arguments_.coordinates(operand_, last_)[at];
       code_.assign(arguments_.values(operand_)[at], ir::method(workspace_, "take", nest_.body->type, {coordinate}));
     };
-    code_.count(name("at", last_), count_of(last_), end, take, {.is_short = true});
+    code_.count(name("at", last_), count_of(last_), end, take, {.fiber = {.is_short = true}});
     code_.assign(count_of(last_), end);
   }
 

@@ -80,8 +80,7 @@ class LoopEmitter {
             .interleave = loop_.interleave,
             .jam = loop_.jam,
             .is_spread = loop_.is_spread,
-            .is_short = loop_.is_short,
-            .scatters = loop_.scatters,
+            .fiber = {loop_.is_short, loop_.scatters, loop_.has_runs ? drivers_[0].level().coordinates() : Expr()},
             .may_look_back = drivers_.empty() || drivers_[0].level().has_no_gaps(),
             .shares_lane_sums = loop_.shares_lane_sums};
   }
@@ -157,7 +156,7 @@ class LoopEmitter {
         step(ir::less(heads[1], heads[0]), {1});
       });
     });
-    for (const int side : {0, 1}) walk(drivers_[side], rests[side], undriven, {.is_short = true});
+    for (const int side : {0, 1}) walk(drivers_[side], rests[side], undriven, {.fiber = {.is_short = true}});
   }
 
   /// One body serves every subset of the drivers: each has a flag that says whether it is present.
@@ -272,7 +271,7 @@ void for_each_word(const LoopSite& site, Output& output, const std::function<voi
   const Range words = level->children(site.scope.cursor(*site.loop.sole_driver()->access).run);
   const Expr masks = output.arguments.values(digest);
   output.code.count("word_at", words.begin, output.code.let_index("words_end", words.end),
-                    [&](const Expr& at) { body(level->coordinates()[at], masks[at]); }, {.is_short = true});
+                    [&](const Expr& at) { body(level->coordinates()[at], masks[at]); }, {.fiber = {.is_short = true}});
 }
 
 void count_common_coordinates(const LoopSite& site, const Expr& tally, Output& output) {

@@ -9,6 +9,7 @@
 
 #include <tulle/executable.hpp>
 
+#include "compiler/plan/locality.hpp"
 #include "runtime/support/lists.hpp"
 
 namespace tulle::plan {
@@ -43,8 +44,8 @@ struct Operand {
   std::vector<int> extents;
   std::vector<double> counts;  ///< The estimated positions of each level.
 
-  std::vector<int> scattered_levels;  ///< Those whose coordinates are seldom near recent ones.
-  bool has_no_empty_fibers = false;   ///< Known to have an entry under every position of a sparse level.
+  Locality locality;
+  bool has_no_empty_fibers = false;  ///< Known to have an entry under every position of a sparse level.
 
   /// Set for a matrix of slots or diagonals that loops read as unsorted rows, which is what `layout` then describes.
   std::optional<Layout> stored;

@@ -34,6 +34,7 @@ std::string describe_visits(const Loop& loop) {
   if (loop.tile) clauses.push_back(fmt::format("in register tiles of {}", std::max(loop.tile->width, loop.tile->tail)));
   if (loop.unroll > 1) clauses.push_back(fmt::format("unrolled {} times", loop.unroll));
   if (loop.interleave > 1) clauses.push_back(fmt::format("with {} running totals", loop.interleave));
+  if (loop.has_runs) clauses.emplace_back("looking for runs");
   if (loop.jam > 1) clauses.push_back(fmt::format("{} at a time", loop.jam));
   for (const Prefetch& row : loop.prefetched) clauses.push_back("prefetching " + row.array->key);
   if (loop.is_spread) clauses.emplace_back("spread over the lanes");

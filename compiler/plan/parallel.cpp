@@ -68,7 +68,7 @@ bool spares_partials(const Nest& nest, const Loop& loop, const Profile& profile)
     return false;
   const Operand& result = *nest.result->operand;
   const double bytes = result.entries() * static_cast<double>(size_of(result.layout.type));
-  const bool is_scattered = contains(driver->access->operand->scattered_levels, driver->level);
+  const bool is_scattered = contains(driver->access->operand->locality.scattered, driver->level);
   const double bytes_per_search = is_scattered ? partial_bytes_per_scattered_search : partial_bytes_per_search;
   const double rows = profile.size(loop.variable);
   const double runs = runs_of(loop, nest, profile);

@@ -74,6 +74,7 @@ struct Loop {
   bool is_spread = false;  ///< Over the lanes of a GPU task.
   bool has_cut_fibers = false;
   bool scatters = false;  ///< Each trip updates another cell of a dense result.
+  bool has_runs = false;  ///< Its groups of trips are checked for consecutive coordinates.
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
   std::vector<Prefetch> prefetched;

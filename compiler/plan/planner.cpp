@@ -72,7 +72,7 @@ class Planner {
     const notation::TensorUse& use = program_.tensors[tensor];
     Operand input{
         use.is_written ? use.name + ".old" : use.name, *signature_[tensor].layout, {}, profile_.counts[tensor]};
-    if (!profile_.scattered_levels.empty()) input.scattered_levels = profile_.scattered_levels[tensor];
+    if (!profile_.localities.empty()) input.locality = profile_.localities[tensor];
     input.has_no_empty_fibers = contains(profile_.without_empty_fibers, tensor);
     Indices indices(input.format().order());
     for (const ShapeRules::Subscript& subscript : program_.rules.subscripts) {

@@ -2,33 +2,12 @@
 
 #include <algorithm>
 
-#include "runtime/values/indices.hpp"
-
 namespace tulle::plan {
 namespace {
 
-/// About a second-level cache.
-constexpr double min_array_bytes = 400'000;
 constexpr double min_row_bytes = 64;
 constexpr double max_row_bytes = 512;
 constexpr double bytes_ahead = 4096;
-constexpr std::int64_t samples = 24;
-/// A coordinate is near if it, or the one below it, is among this many before it: its row is then in the cache, or on
-/// its way.
-constexpr std::int64_t window = 128;
-
-bool is_scattered(const Buffer& coordinates) {
-  const std::int64_t spacing = coordinates.size() / samples;
-  if (spacing <= window || coordinates.is_on_device()) return false;
-  std::int64_t near = 0;
-  for (std::int64_t end = spacing; end <= samples * spacing; end += spacing) {
-    tulle::Tile<std::int64_t> scratch;
-    const std::int64_t* recent = tulle::Indices(coordinates).load({end - window - 1, end}, scratch.data());
-    const auto is_near = [own = recent[window]](std::int64_t other) { return other == own || other == own - 1; };
-    near += std::any_of(recent, recent + window, is_near) ? 1 : 0;
-  }
-  return 4 * near < 3 * samples;
-}
 
 class Prefetcher {
  public:
@@ -51,7 +30,7 @@ class Prefetcher {
   static bool can_look_ahead(const Loop& loop) {
     const Visit* driver = loop.sole_driver();
     return driver != nullptr && loop.variable.is_whole() && !loop.may_be_full && !driver->access->operand->stored &&
-           contains(driver->access->operand->scattered_levels, driver->level);
+           contains(driver->access->operand->locality.scattered, driver->level);
   }
 
   void add(Loop& loop, const AccessPtr& array, const Indices& known, const Loop* tiled) const {
@@ -69,7 +48,7 @@ class Prefetcher {
     const double elements =
         is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
     const double bytes = elements * element;
-    if (bytes < min_row_bytes || bytes > max_row_bytes || profile_.cells(array->indices) * element < min_array_bytes)
+    if (bytes < min_row_bytes || bytes > max_row_bytes || profile_.cells(array->indices) * element < min_uncached_bytes)
       return;
     loop.prefetched.push_back({array, static_cast<int>(elements), static_cast<int>(bytes_ahead / bytes)});
   }
@@ -79,23 +58,6 @@ class Prefetcher {
 };
 
 }  // namespace
-
-std::vector<std::vector<int>> find_scattered_levels(std::span<const Storage* const> tensors) {
-  const auto is_large_array = [](const Storage* tensor) {
-    return tensor != nullptr && tensor->shape.size() > 1 && !tensor->values.is_on_device() &&
-           tensor->format.is_dense() &&
-           static_cast<double>(tensor->values.size() * size_of(tensor->type)) >= min_array_bytes;
-  };
-  if (std::ranges::none_of(tensors, is_large_array)) return {};
-  std::vector<std::vector<int>> levels;
-  for (const Storage* tensor : tensors) {
-    std::vector<int>& own = levels.emplace_back();
-    for (int level = 0; tensor != nullptr && level < std::ssize(tensor->levels); ++level) {
-      if (is_scattered(tensor->levels[level].coordinates)) own.push_back(level);
-    }
-  }
-  return levels;
-}
 
 void choose_prefetching(Nest& nest, const Profile& profile) {
   const Prefetcher prefetcher(nest, profile);

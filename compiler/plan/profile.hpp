@@ -30,8 +30,8 @@ struct Profile {
   int vector_registers = 16;
   /// By index, the block sizes that divide its extent; empty unless measured.
   std::vector<std::vector<std::int64_t>> divisors;
-  std::vector<int> without_empty_fibers;           ///< Tensors, by number.
-  std::vector<std::vector<int>> scattered_levels;  ///< By tensor, or empty.
+  std::vector<int> without_empty_fibers;  ///< Tensors, by number.
+  std::vector<Locality> localities;       ///< By tensor, or empty.
   // What emitted code knows without measuring, since the runtime holds each call to it.
   std::vector<int> stated_indices;  ///< Their extents are not just typical.
   bool has_narrow_extents = false;  ///< None is above 2^31.

@@ -105,6 +105,10 @@ class Unroller {
     return slice == 0 ? max_jammed_rows : (slice <= max_jammed_rows ? static_cast<int>(slice) : 1);
   }
 
+  static bool comes_in_runs(const Visit& driver) {
+    return contains(driver.access->operand->locality.in_runs, driver.level) && !driver.access->is_scanned;
+  }
+
   void unroll_innermost(Loop& loop, const Term* owner, int vectors) const {
     const Visit* driver = loop.sole_driver();
     const double trips = trips_of(loop, profile_);
@@ -115,6 +119,7 @@ class Unroller {
       loop.unroll = scatter_unroll;
       loop.scatters = nest_.write == Write::located && contains(nest_.result->indices, loop.variable.index) &&
                       driver->access->level(driver->level).unique && !driver->access->is_scanned;
+      loop.has_runs = loop.scatters && comes_in_runs(*driver);
       return;
     }
     const bool is_extreme = (owner->op == Op::min || owner->op == Op::max) && vectors == 0;
@@ -123,6 +128,7 @@ class Unroller {
       const bool is_learnt = driver != nullptr && driver->access->operand->entries() <= max_learnt_entries;
       if (trips >= (is_learnt ? max_ways : min_trips_for_two_ways))
         loop.interleave = trips >= min_trips_for_all_ways ? max_ways : 2;
+      loop.has_runs = loop.interleave == max_ways && driver != nullptr && comes_in_runs(*driver);
       return;
     }
     const int ways = std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));

@@ -1,6 +1,7 @@
 // Reductions with several running totals, so that each step need not wait for the one before it.
 #pragma once
 
+#include <tulle/kernel/runs.hpp>
 #include <tulle/kernel/simd.hpp>
 
 namespace tulle::kernel {
@@ -25,23 +26,30 @@ struct Terms {
   static constexpr Combine combine{};
   const Body& body;
 
-  TULLE_INLINE T at(i64 position) const {
+  template <class Term>
+  TULLE_INLINE static T at(const Term& term, i64 position) {
     T own = adds ? -0.0F : identity;  // Adding to negative zero is free, so this leaves just the term.
-    body(position, own);
+    term(position, own);
     return own;
   }
-  /// The compiler turns these into vector loads where they are adjacent, and gathers the rest one by one, which is
-  /// faster than a gather instruction on most processors.
-  TULLE_INLINE auto from(i64 position) const { return Vector<T, ways * sizeof(T)>{at(position + Way)...}; }
+  /// The compiler turns these into vector loads where they are adjacent, and gathers the rest one by one.
+  template <class Term>
+  TULLE_INLINE static auto from(const Term& term, i64 position) {
+    return Vector<T, ways * sizeof(T)>{at(term, position + Way)...};
+  }
+  template <class V>
+  TULLE_INLINE void take_group(V& totals, i64 first) const {
+    for_group<ways>(body, first, [&](const auto& term) TULLE_LAMBDA { totals = combine(totals, from(term, first)); });
+  }
 
   /// Reduces whole groups, of which there is at least one, and moves `begin` past them.
   TULLE_INLINE T of_groups(i64& begin, i64 end) const {
     if constexpr (Real<T>) {
-      auto totals = from(begin);
-      for (begin += ways; begin + ways <= end; begin += ways) totals = combine(totals, from(begin));
+      auto totals = from(body, begin);
+      for (begin += ways; begin + ways <= end; begin += ways) take_group(totals, begin);
       return reduce_lanes<T, sizeof totals>(totals, combine);
     } else {
-      T totals[] = {at(begin + Way)...};
+      T totals[] = {at(body, begin + Way)...};
       for (begin += ways; begin + ways <= end; begin += ways) (body(begin + Way, totals[Way]), ...);
       return (totals[Way] + ...);
     }
@@ -49,10 +57,10 @@ struct Terms {
 
   /// The last group ends at `end`, and drops the terms that are not its own.
   TULLE_INLINE T looking_back(i64 begin, i64 end) const {
-    const decltype(from(0)) nothing = {(void(Way), identity)...};
+    const decltype(from(body, 0)) nothing = {(void(Way), identity)...};
     auto totals = nothing;
-    for (; begin + ways < end; begin += ways) totals = combine(totals, from(begin));
-    totals = combine(totals, keep_last<T, ways>(from(end - ways), end - begin, nothing));
+    for (; begin + ways < end; begin += ways) take_group(totals, begin);
+    totals = combine(totals, keep_last<T, ways>(from(body, end - ways), end - begin, nothing));
     return reduce_lanes<T, sizeof totals>(totals, combine);
   }
 };

@@ -1,0 +1,25 @@
+// How near to each other a tensor's coordinates lie, from samples.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <tulle/storage.hpp>
+
+namespace tulle::plan {
+
+/// Lists of levels.
+struct Locality {
+  std::vector<int> scattered;  ///< Their coordinates are seldom near recent ones.
+  std::vector<int> in_runs;    ///< Their coordinates ascend strictly in each fiber, and mostly by one.
+  bool operator==(const Locality&) const = default;
+};
+
+/// One for each tensor; `tensors` has null for those that are not at hand. No level counts as scattered unless some
+/// tensor is an array with too many rows for the cache.
+std::vector<Locality> sample_locality(std::span<const Storage* const> tensors);
+
+/// About a second-level cache.
+inline constexpr double min_uncached_bytes = 400'000;
+
+}  // namespace tulle::plan
