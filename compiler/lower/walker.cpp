@@ -35,14 +35,7 @@ Range Walker::within(const std::optional<Range>& chunk) const {
     return {code_.let_index(name("first"), ir::apply(ir::Op::max, {fiber_.begin, chunk->begin})),
             code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
   }
-  const auto cut_at = [&](const Expr& target) {
-    Expr found = level_->search(fiber_, target);
-    if (visit_.level == 0) return found;
-    // Of many fibers, most may lie wholly on one side.
-    const auto precedes = [&](const Expr& position) { return ir::less(level_->coordinate(fiber_, position), target); };
-    return ir::select(ir::less(fiber_.begin, fiber_.end) && precedes(fiber_.begin),
-                      ir::select(precedes(fiber_.end - 1), fiber_.end, found), fiber_.begin);
-  };
+  const auto cut_at = [&](const Expr& target) { return level_->search(fiber_, target, visit_.level > 0); };
   return {code_.let_index(name("first"), cut_at(chunk->begin)), code_.let_index(name("last"), cut_at(chunk->end))};
 }
 
@@ -66,7 +59,7 @@ void Walker::probe(const Expr& target, Scope& scope) const {
     return;
   }
   if (visit_.how == How::follows) code_.assign(state_, level_->seek(fiber_, state_, target));
-  const Expr at = visit_.how == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target));
+  const Expr at = visit_.how == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target, false));
   arrive(at, code_.let(name("found"), ir::less(at, fiber_.end) && ir::equal(coordinate(at), target)), scope);
 }
 

@@ -74,26 +74,50 @@ bool mark_buckets(const Key& bucket, const Key& key, const Buckets& result) {
   return ascends;
 }
 
+/// Turns each part's counts of some buckets into its first places in them, which begin at `total`.
+template <class Index>
+void place_buckets(Interval buckets, Index total, int parts, const Groups& groups, Index* cursors) {
+  for_each_tile(buckets, [&](Interval tile) {
+    const auto of_part = [&](int part) {
+      return std::span(cursors + (part * groups.count()) + tile.begin, tile.size());
+    };
+    Tile<Index> next;
+    const std::span own(next.data(), tile.size());
+    std::ranges::copy(of_part(0), own.begin());
+    for (int part = 1; part < parts; ++part) std::ranges::transform(own, of_part(part), own.begin(), std::plus());
+    for (Index& place : own) total += std::exchange(place, total);
+    std::ranges::copy(own, groups.starts() + tile.begin);
+    for (int part = 0; part < parts; ++part) {
+      Index* const counts = of_part(part).data();
+      for (std::size_t k = 0; k < own.size(); ++k) own[k] += std::exchange(counts[k], own[k]);
+    }
+  });
+}
+
 template <class Index>
 void count_parts(const Key& bucket, std::span<const std::int64_t> bounds, const Groups& groups, Index* cursors) {
-  const std::int64_t bucket_count = groups.count();
+  const Interval buckets{0, groups.count()};
   const int parts = static_cast<int>(bounds.size()) - 1;
+  const int ranges = std::min(parts, chunk_count(buckets.size()));
+  std::vector<std::atomic<Index>> firsts(ranges);
   for_each_chunk(parts, [&](int part) {
-    Index* counts = cursors + (part * bucket_count);
-    std::fill_n(counts, bucket_count, 0);
+    Index* counts = cursors + (part * buckets.size());
+    std::fill_n(counts, buckets.size(), 0);
     for_each_tile({bounds[part], bounds[part + 1]}, [&](Interval tile) {
       Tile<Index> scratch;
-      const Index* buckets = bucket.load(tile, scratch.data());
-      in_batches({0, tile.size()}, [=](std::int64_t k) { return buckets[k]; }, [=](Index at) { ++counts[at]; });
+      const Index* own = bucket.load(tile, scratch.data());
+      in_batches({0, tile.size()}, [=](std::int64_t k) { return own[k]; }, [=](Index at) { ++counts[at]; });
     });
+    Index before = 0;
+    for (int range = 1; range < ranges; ++range) {
+      const auto [begin, end] = buckets.part(range - 1, ranges);
+      firsts[range] += before = std::accumulate(counts + begin, counts + end, before);
+    }
   });
-  std::int64_t* starts = groups.starts();
-  Index total = 0;
-  for (std::int64_t index = 0; index < bucket_count; ++index) {
-    starts[index] = total;
-    for (int part = 0; part < parts; ++part) total += std::exchange(cursors[(part * bucket_count) + index], total);
-  }
-  starts[bucket_count] = total;
+  for_each_chunk(ranges, [&](int range) {
+    place_buckets<Index>(buckets.part(range, ranges), firsts[range], parts, groups, cursors);
+  });
+  groups.starts()[buckets.end] = bounds.back() - bounds.front();
 }
 
 template <class Index, class Value>

@@ -11,24 +11,20 @@
 namespace tulle {
 namespace {
 
-/// Threads that fill the same buckets fight over their cache lines. Where fibers have this many entries for each
-/// thread, each takes a range of the buckets instead, and finds its share of every fiber.
+/// Threads that fill the same short buckets fight over their cache lines. Where fibers are long enough, each thread
+/// takes a range of the buckets instead, and finds its share of every fiber. These are entries for each thread.
 constexpr std::int64_t min_share_of_a_fiber = 10;
+constexpr std::int64_t max_share_of_a_bucket = 40;
+/// A smaller result is likely to be in the cache.
+constexpr std::int64_t min_prefetched_entries = 80'000;
+/// What follows a shorter bucket is likely to be another thread's.
+constexpr std::int64_t min_prefetched_bucket = 6;
 
 /// What one thread moves.
 struct Share {
   Interval fibers;
   std::optional<Interval> buckets;
 };
-
-template <class Index>
-Interval within(const Index* coordinates, Interval fiber, Interval range) {
-  const auto cut_at = [&](std::int64_t bound) {
-    if (fiber.empty() || coordinates[fiber.begin] >= bound) return fiber.begin;
-    return coordinates[fiber.end - 1] < bound ? fiber.end : kernel::search(coordinates, fiber.begin, fiber.end, bound);
-  };
-  return {cut_at(range.begin), cut_at(range.end)};
-}
 
 bool lists_fibers(const Format& format) {
   const auto has_levels_of = [&](const Format& preset) {
@@ -37,30 +33,51 @@ bool lists_fibers(const Format& format) {
   return format.order() == 2 && !format.explicit_value() && (has_levels_of(csr) || has_levels_of(csc));
 }
 
-template <class Index, class Value>
+template <class Index>
+void list_entries(const Indices& positions, const Index* buckets, Interval fibers, std::optional<Interval> wanted,
+                  Tile<Interval>& entries) {
+  Tile<std::int64_t> scratch;
+  const std::int64_t* ends = positions.load({fibers.begin + 1, fibers.end + 1}, scratch.data());
+  for (std::int64_t k = 0, begin = positions[fibers.begin]; k < fibers.size(); begin = ends[k++]) {
+    const auto cut_at = [&](std::int64_t bound) { return kernel::clipped_search(buckets, begin, ends[k], bound); };
+    entries[k] = wanted ? Interval{cut_at(wanted->begin), cut_at(wanted->end)} : Interval{begin, ends[k]};
+  }
+}
+
+template <class Index, class Value, bool Prefetches>
 void scatter_fibers(const Indices& positions, const Index* buckets, const Buffer& from, Share share, Index* next,
                     const Buckets& result) {
-  const Value* values = elements<Value>(from);
-  const Interval fibers = share.fibers;
-  const std::int64_t run_length = (positions[fibers.end] - positions[fibers.begin]) / (result.groups.count() + 1);
-  const auto prefetch = prefetch_runs(elements<Index>(result.keys), elements<Value>(result.values), run_length);
-  const auto store = store_moves(elements<Index>(result.keys), elements<Value>(result.values));
-  for_each_tile(fibers, [=](Interval tile) {
-    Tile<std::int64_t> scratch;
-    const std::int64_t* ends = positions.load({tile.begin + 1, tile.end + 1}, scratch.data());
-    for (std::int64_t k = 0, begin = positions[tile.begin]; k < tile.size(); begin = ends[k++]) {
-      const auto fiber = static_cast<Index>(tile.begin + k);
-      const Interval own = share.buckets ? within(buckets, {begin, ends[k]}, *share.buckets) : Interval{begin, ends[k]};
-      // A fiber has each bucket once, so a batch may read all its cursors before it moves any.
-      in_batches(
-          own, [=](std::int64_t at) { return Move{next[buckets[at]], buckets[at], values[at].bits}; },
-          [=](const auto& move) {
-            next[move.key] = move.place + 1;
-            return Move{move.place, fiber, move.bits};
-          },
-          prefetch, store);
+  const Value* const values = elements<Value>(from);
+  Index* const placed_keys = elements<Index>(result.keys);
+  Value* const placed_values = elements<Value>(result.values);
+  // The processor follows only a few buckets by itself, and stores that miss the cache retire one by one.
+  const auto prefetch = [=](const auto& move) {
+    constexpr std::int64_t half_a_line = 32;
+    if constexpr (Prefetches) {
+      kernel::prefetch(placed_keys, move.place + (half_a_line / sizeof(Index)), 1);
+      kernel::prefetch(placed_values, move.place + (half_a_line / sizeof(Value)), 1);
     }
-  });
+    return move;
+  };
+  // A fiber has each bucket once, so a batch may read all its cursors before it moves any.
+  const auto scatter = [=](Interval entries, Index fiber) __attribute__((always_inline)) {
+    in_batches(
+        entries,
+        [=](std::int64_t at) {
+          return Move{std::int64_t{next[buckets[at]]}, std::int64_t{buckets[at]}, values[at].bits};
+        },
+        [=](const auto& move) { return next[move.key] = static_cast<Index>(move.place + 1), move; }, prefetch,
+        [=](const auto& move) {
+          placed_keys[move.place] = fiber;
+          placed_values[move.place].bits = move.bits;
+        });
+  };
+  Tile<Interval> entries;
+  for (std::int64_t first = share.fibers.begin; first < share.fibers.end; first += tile_size) {
+    const std::int64_t count = std::min(tile_size, share.fibers.end - first);
+    list_entries(positions, buckets, {first, first + count}, share.buckets, entries);
+    for (std::int64_t k = 0; k < count; ++k) scatter(entries[k], static_cast<Index>(first + k));
+  }
 }
 
 }  // namespace
@@ -86,8 +103,12 @@ std::optional<Storage> exchange_levels(const Storage& source, const Format& form
   bucket.append(LevelColumn({}, {result.groups.count()}, {&buckets, 1}), result.groups.count());
   const Buffer cursors = count_buckets(bucket, type, firsts, result.groups);
   visit_key(type, [&]<class Index>(Index) {
-    const auto scatter = visit_opaque(source.type, []<class Value>(Value) { return &scatter_fibers<Index, Value>; });
-    if (count >= min_share_of_a_fiber * chunk_count(count) * fibers) {
+    const bool prefetches = count >= std::max(min_prefetched_entries, min_prefetched_bucket * result.groups.count());
+    const auto scatter = visit_opaque(source.type, [&]<class Value>(Value) {
+      return prefetches ? &scatter_fibers<Index, Value, true> : &scatter_fibers<Index, Value, false>;
+    });
+    const std::int64_t share = count / chunk_count(count);
+    if (share >= min_share_of_a_fiber * fibers && share <= max_share_of_a_bucket * result.groups.count()) {
       return for_each_bucket_range(result.groups, [&](Interval range) {
         scatter(positions, elements<Index>(buckets), values, {{0, fibers}, range}, elements<Index>(cursors), result);
       });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "runtime/support/chunks.hpp"
 
@@ -10,6 +11,8 @@ namespace {
 
 /// Below the first level, coordinates do not rise with positions, so their spread is estimated from samples.
 constexpr int samples_per_chunk = 32;
+/// Starting a fiber, and mispredicting its end, costs about as much as this many entries.
+constexpr std::int64_t entries_per_fiber = 6;
 
 std::int64_t share(std::int64_t total, int part, int parts) { return Interval{0, total}.part(part, parts).begin; }
 
@@ -32,9 +35,25 @@ class Ancestry {
     return entry_count() > 0;
   }
 
-  std::int64_t coordinate(std::int64_t entry, int level) const {
-    std::int64_t position = entry;
-    for (int below = storage_.format.level_count() - 1; below > level; --below) position = parent(position, below);
+  std::int64_t root_count() const { return counts_[1]; }
+
+  /// What the first `roots` positions of the first level cost, in entries.
+  std::int64_t work_before(std::int64_t roots) const {
+    std::int64_t fibers = 0;
+    std::int64_t positions = roots;
+    for (int level = 1; level < storage_.format.level_count(); ++level) {
+      if (!kind(level).has_positions) positions *= fanout(level);
+      else fibers += std::exchange(positions, storage_.levels[level].positions.integer(positions));
+    }
+    return positions + (entries_per_fiber * fibers);
+  }
+
+  std::int64_t ancestor(std::int64_t entry, int level) const {
+    for (int below = storage_.format.level_count() - 1; below > level; --below) entry = parent(entry, below);
+    return entry;
+  }
+
+  std::int64_t coordinate(std::int64_t position, int level) const {
     if (kind(level).has_coordinates) return storage_.levels[level].coordinates.integer(position);
     if (!kind(level).has_positions) return position % fanout(level);
     return position - storage_.levels[level].positions.integer(parent(position, level));
@@ -56,6 +75,30 @@ class Ancestry {
   std::vector<std::int64_t> counts_;  ///< Of positions, from the root down.
 };
 
+std::vector<std::int64_t> root_cuts(const Ancestry& ancestry, int count) {
+  const std::int64_t total = ancestry.work_before(ancestry.root_count());
+  const auto roots = std::views::iota(std::int64_t{0}, ancestry.root_count() - 1);
+  std::vector<std::int64_t> cuts(count);
+  for (int cut = 1; cut < count; ++cut) {
+    const auto ends_before = [&, work = share(total, cut, count)](std::int64_t root) {
+      return ancestry.work_before(root + 1) <= work;
+    };
+    cuts[cut] = ancestry.coordinate(std::ranges::partition_point(roots, ends_before) - roots.begin(), 0);
+  }
+  return cuts;
+}
+
+std::vector<std::int64_t> sampled_cuts(const Ancestry& ancestry, int level, int count) {
+  std::vector<std::int64_t> samples(count);
+  for (int sample = 1; sample < count; ++sample) {
+    // Evenly spaced samples would all fall at the same place in rows of equal length.
+    const std::int64_t jitter = share(ancestry.entry_count() / count, sample * 40503 % 65536, 65536);
+    const std::int64_t entry = share(ancestry.entry_count(), sample, count) + jitter;
+    samples[sample] = ancestry.coordinate(ancestry.ancestor(entry, level), level);
+  }
+  return samples;
+}
+
 }  // namespace
 
 std::vector<std::int64_t> even_bounds(std::int64_t extent, int chunks) {
@@ -70,13 +113,8 @@ std::vector<std::int64_t> balanced_bounds(const Storage& guide, int level, std::
   const Ancestry ancestry(guide);
   if (!ancestry.is_traceable()) return bounds;
   const int per_chunk = level == 0 ? 1 : samples_per_chunk;
-  std::vector<std::int64_t> samples(static_cast<std::size_t>(chunks) * per_chunk);
-  for (int sample = 1; sample < std::ssize(samples); ++sample) {
-    // Evenly spaced samples would all fall at the same place in rows of equal length.
-    const std::int64_t spacing = ancestry.entry_count() / std::ssize(samples);
-    const std::int64_t jitter = level == 0 ? 0 : share(spacing, sample * 40503 % 65536, 65536);
-    samples[sample] = ancestry.coordinate(share(ancestry.entry_count(), sample, chunks * per_chunk) + jitter, level);
-  }
+  std::vector<std::int64_t> samples =
+      level == 0 ? root_cuts(ancestry, chunks) : sampled_cuts(ancestry, level, chunks * per_chunk);
   std::ranges::sort(samples);
   for (int chunk = 1; chunk < chunks; ++chunk) {
     bounds[chunk] = std::clamp<std::int64_t>(samples[static_cast<std::size_t>(chunk) * per_chunk], 0, extent);

@@ -33,20 +33,6 @@ struct Move {
   Bits bits;
 };
 
-/// A stage for moves that fill many runs of places at once, of `run_length` on average. The processor follows only a
-/// few runs by itself, and stores that miss the cache retire one by one, while prefetches overlap.
-template <class Index, class Value>
-auto prefetch_runs(Index* keys, Value* values, std::int64_t run_length) {
-  // What follows a shorter run is likely to be another thread's.
-  constexpr std::int64_t min_run_length = 6;
-  constexpr std::uintptr_t half_a_line = 32;
-  return [=, ahead = run_length >= min_run_length ? half_a_line : 0](const auto& move) {
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(keys + move.place) + ahead), 1);
-    __builtin_prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(values + move.place) + ahead), 1);
-    return move;
-  };
-}
-
 /// A last stage.
 template <class Index, class Value>
 auto store_moves(Index* keys, Value* values) {

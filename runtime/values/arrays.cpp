@@ -29,6 +29,8 @@ template <class Wide>
 void convert_through(const Buffer& from, const Buffer& to) {
   const auto widen = visit_type(from.type(), []<class T>(T) { return &convert_each<T, Wide>; });
   const auto narrow = visit_type(to.type(), []<class T>(T) { return &convert_each<Wide, T>; });
+  if (from.type() == type_of<Wide>()) return narrow(from, to);
+  if (to.type() == type_of<Wide>()) return widen(from, to);
   for_each_tile({0, from.size()}, [&](Interval tile) {
     std::array<Wide, tile_size> values;
     const Buffer wide(type_of<Wide>(), values.data(), tile.size());

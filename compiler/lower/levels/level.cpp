@@ -18,8 +18,8 @@ ir::Expr Level::seek(const Range& fiber, const ir::Expr& from, const ir::Expr& t
   return ir::call("seek", i64, {coordinates(), from, fiber.end, target});
 }
 
-ir::Expr Level::search(const Range& fiber, const ir::Expr& target) const {
-  return ir::call("search", i64, {coordinates(), fiber.begin, fiber.end, target});
+ir::Expr Level::search(const Range& fiber, const ir::Expr& target, bool is_often_outside) const {
+  return ir::call(is_often_outside ? "clipped_search" : "search", i64, {coordinates(), fiber.begin, fiber.end, target});
 }
 
 bool Level::has_no_gaps() const {

@@ -19,6 +19,13 @@ TULLE_INLINE i64 search(Coordinates coordinates, i64 begin, i64 end, i64 target)
   return begin + i64(i64(coordinates[begin]) < target);
 }
 
+/// The same, for one of many fibers, most of which may lie wholly on one side of `target`.
+template <class Coordinates>
+TULLE_INLINE i64 clipped_search(Coordinates coordinates, i64 begin, i64 end, i64 target) {
+  if (begin >= end || i64(coordinates[begin]) >= target) return begin;
+  return i64(coordinates[end - 1]) < target ? end : search(coordinates, begin, end, target);
+}
+
 /// Like `search`, in time logarithmic in the distance moved.
 template <class Coordinates>
 TULLE_INLINE i64 seek(Coordinates coordinates, i64 begin, i64 end, i64 target) {
