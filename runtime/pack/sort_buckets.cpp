@@ -13,7 +13,7 @@ namespace {
 
 /// Up to this many keys, comparing every pair in vector registers beats any sort that branches.
 constexpr std::int64_t max_ranked_keys = 96;
-constexpr int max_digit_bits = 11;
+constexpr int max_digit_bits = 12;
 
 /// A stable sort of one bucket at a time, with scratch space that it keeps.
 template <class KeyType, class Value>
@@ -24,6 +24,8 @@ class BucketSorter {
       keys_.resize(keys.size() + lanes);
       values_.resize(keys.size());
     }
+    std::fill_n(std::ranges::copy(keys, keys_.begin()).out, lanes, std::numeric_limits<KeyType>::max());
+    std::copy_n(values, keys.size(), values_.data());
     if (std::ssize(keys) <= max_ranked_keys) {
       sort_by_rank(keys, values);
     } else {
@@ -36,9 +38,7 @@ class BucketSorter {
 
   void sort_by_rank(std::span<KeyType> keys, Value* values) {
     const std::size_t padded = (keys.size() + lanes - 1) / lanes * lanes;
-    KeyType* unsorted = keys_.data();
-    std::fill_n(std::ranges::copy(keys, unsorted).out, lanes, std::numeric_limits<KeyType>::max());
-    std::copy_n(values, keys.size(), values_.data());
+    const KeyType* const unsorted = keys_.data();
     std::array<std::uint8_t, max_ranked_keys> ties{};
     for (std::size_t k = 0; k < keys.size(); ++k) {
       const KeyType key = unsorted[k];
@@ -50,34 +50,50 @@ class BucketSorter {
     }
   }
 
+  /// Only the last pass moves keys and values. Those before it order their numbers.
   void sort_by_digits(std::span<KeyType> keys, Value* values) {
-    const auto [least, greatest] = std::ranges::minmax(keys);
+    const KeyType* const unsorted = keys_.data();
+    KeyType least = keys[0];
+    KeyType greatest = keys[0];
+    for (const KeyType key : keys) {
+      least = std::min(least, key);
+      greatest = std::max(greatest, key);
+    }
     const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(greatest - least)));
-    // A pass visits every digit, so there should be no more digits than keys.
-    const int widest = std::min(static_cast<int>(std::bit_width(keys.size())), max_digit_bits);
+    // A pass visits every digit, so there should be few more digits than keys.
+    const int widest = std::min(static_cast<int>(std::bit_width(keys.size())) + 1, max_digit_bits);
     const int passes = (bits + widest - 1) / widest;
     const Interval all{0, std::ssize(keys)};
-    std::pair from(keys.data(), values);
-    std::pair to(keys_.data(), values_.data());
-    for (int pass = 0; pass < passes; ++pass) {
+    orders_.resize(std::max(orders_.size(), 2 * keys.size()));
+    KeyType* order = orders_.data();
+    KeyType* next_order = order + keys.size();
+    for (int pass = 0; pass < passes; ++pass, std::swap(order, next_order)) {
       const int shift = bits * pass / passes;
       const KeyType radix = KeyType{1} << ((bits * (pass + 1) / passes) - shift);
-      const auto load = [=, base = least](std::int64_t k) {
-        return Move{((from.first[k] - base) >> shift) & (radix - 1), from.first[k], from.second[k].bits};
+      const auto load = [=](std::int64_t k) {
+        return std::pair<std::int64_t, std::int64_t>(k, ((unsorted[k] - least) >> shift) & (radix - 1));
       };
       std::array<KeyType, 1 << max_digit_bits> next;
-      const auto take_place = [&](auto move) { return move.place = next[move.place]++, move; };
+      const auto take_place = [&](auto entry) { return entry.second = next[entry.second]++, entry; };
       std::fill_n(next.begin(), radix, 0);
       in_batches(all, load, take_place);
       std::exclusive_scan(next.begin(), next.begin() + radix, next.begin(), KeyType{0});
-      in_batches(all, load, take_place, store_moves(to.first, to.second));
-      std::swap(from, to);
+      const auto scatter = [&](const auto& store) {
+        if (pass == 0) in_batches(all, load, take_place, store);
+        else in_batches(all, [=](std::int64_t k) { return load(order[k]); }, take_place, store);
+      };
+      if (pass + 1 < passes) {
+        scatter([=](const auto& entry) { next_order[entry.second] = static_cast<KeyType>(entry.first); });
+      } else {
+        scatter([=, from = values_.data()](const auto& entry) {
+          keys[entry.second] = unsorted[entry.first];
+          values[entry.second] = from[entry.first];
+        });
+      }
     }
-    if (from.second == values) return;
-    std::copy_n(from.first, keys.size(), keys.data());
-    std::copy_n(from.second, keys.size(), values);
   }
 
+  std::vector<KeyType> orders_;
   std::vector<KeyType> keys_;
   std::vector<Value> values_;
 };
