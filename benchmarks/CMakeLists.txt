@@ -23,6 +23,9 @@ set_source_files_properties(main.cpp report.cpp applications/main.cpp applicatio
 file(GLOB peer_sources peers/*.cpp)
 set_source_files_properties(${peer_sources} applications/eigen.cpp applications/iterations.cpp applications/loops.cpp
   PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-DNDEBUG")
+# GCC 12 warns of its own AVX-512 intrinsics (GCC bug 105593).
+set_property(SOURCE peers/eigen.cpp applications/eigen.cpp APPEND PROPERTY COMPILE_OPTIONS
+  $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 set_source_files_properties(peers/system_compiler.cpp PROPERTIES COMPILE_DEFINITIONS
   "TULLE_SYSTEM_COMPILER=\"${CMAKE_CXX_COMPILER}\";TULLE_TEMPLATES=\"${PROJECT_SOURCE_DIR}/templates/include\"")
 

@@ -49,6 +49,8 @@ target_compile_options(random_programs PRIVATE -O1)
 tulle_compile_as_one_unit(random_programs)
 target_link_libraries(random_programs PUBLIC tulle::compiler GTest::gtest fmt::fmt)
 tulle_add_tests(random random_programs)
+tulle_add_tests(misled tulle_compiler_internals)
+target_sources(misled_tests PRIVATE $<TARGET_OBJECTS:random_programs>)
 add_subdirectory(cuda)
 
 # The emitted libraries take Tulle's runtime, and the sanitizers', from the test program.

@@ -2,13 +2,13 @@
 #include <list>
 #include <mutex>
 
+#include <tulle/device.hpp>
 #include <tulle/kernel.hpp>
 
+#include "compiler/api/build.hpp"
 #include "compiler/api/offline.hpp"
 #include "compiler/api/recipe.hpp"
-#include "compiler/emit/printer.hpp"
 #include "compiler/emit/sources.hpp"
-#include "compiler/jit/jit.hpp"
 #include "compiler/plan/explain.hpp"
 #include "compiler/plan/saved_plan.hpp"
 #include "runtime/kernel/state.hpp"
@@ -22,28 +22,6 @@ using api::Recipe;
 
 /// Each holds machine code, so a kernel that meets ever new sizes forgets the oldest.
 constexpr std::size_t max_remembered_calls = 64;
-
-Code build_for_cpu(lower::Lowered lowered, bool may_compile) {
-  const jit::Loaded loaded = lowered.functions.empty() ? jit::Loaded{.outcome = CacheOutcome::memory}
-                                                       : jit::load(emit::jit_source(lowered), may_compile);
-  for (const lower::Link& link : lowered.links) {
-    lowered.executable.steps[link.step].*link.job =
-        reinterpret_cast<kernel::Function>(loaded.module->function(link.function));
-  }
-  const auto both = std::make_shared<std::pair<Executable, std::shared_ptr<const Module>>>(
-      std::move(lowered.executable), loaded.module);
-  return {{both, &both->first}, loaded.outcome};
-}
-
-Code build(const Recipe& recipe, const CallKey& key) {
-  lower::Lowered lowered = recipe.lower_for(key);
-  if (!key.device) return build_for_cpu(std::move(lowered), recipe.may_compile);
-  const jit::Loaded loaded = jit::load_on_device(emit::jit_source(lowered), key.device, recipe.may_compile);
-  lowered.executable.find_kernel = [module = loaded.module, names = emit::kernel_names(lowered)](int number) {
-    return module->function(names[number]);
-  };
-  return {std::make_shared<Executable>(std::move(lowered.executable)), loaded.outcome};
-}
 
 class JitKernel final : public Kernel::State {
  public:
@@ -90,7 +68,7 @@ class JitKernel final : public Kernel::State {
       return {known->second};
     }
     lock.unlock();
-    Code code = build(recipe_, key);
+    Code code = api::build(recipe_, key);
     lock.lock();
     recent_.emplace_front(key, code.executable);
     if (recent_.size() > max_remembered_calls) recent_.pop_back();

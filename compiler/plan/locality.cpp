@@ -60,10 +60,7 @@ std::vector<Locality> sample_locality(std::span<const Storage* const> tensors) {
       const Buffer& coordinates = tensor->levels[level].coordinates;
       if (coordinates.size() / samples <= window || coordinates.is_on_device()) continue;
       if (may_miss_rows && is_scattered(coordinates)) own.scattered.push_back(level);
-      const Level& kind = tensor->format.level(level);
-      const bool ascends = kind.kind == LevelKind::compressed && kind.ordered && kind.unique &&
-                           kind.expression.kind == LevelExpression::Kind::dimension;
-      if (ascends && has_runs(coordinates)) own.in_runs.push_back(level);
+      if (has_runs(coordinates)) own.in_runs.push_back(level);
     }
   }
   return localities;

@@ -11,7 +11,7 @@ namespace tulle::plan {
 /// Lists of levels.
 struct Locality {
   std::vector<int> scattered;  ///< Their coordinates are seldom near recent ones.
-  std::vector<int> in_runs;    ///< Their coordinates ascend strictly in each fiber, and mostly by one.
+  std::vector<int> in_runs;    ///< Their coordinates mostly rise by one.
   bool operator==(const Locality&) const = default;
 };
 

@@ -40,10 +40,10 @@ class Prefetcher {
     // The row is all that the loops inside have yet to choose from, or else the tile around.
     const auto is_known = [&](const Variable& level) { return contains(known, level.index); };
     const auto inside = std::ranges::find_if_not(levels, is_known);
-    const bool is_tiled = inside == levels.end() && tiled != nullptr && tiled->variable == levels.back();
     if (std::find(levels.begin(), inside, Variable{loop.variable.index}) == inside ||
         std::any_of(inside, levels.end(), is_known))
       return;
+    const bool is_tiled = inside == levels.end() && tiled != nullptr && tiled->variable == levels.back();
     const auto element = static_cast<double>(size_of(layout.type));
     const double elements =
         is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));

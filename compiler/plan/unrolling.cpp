@@ -106,7 +106,10 @@ class Unroller {
   }
 
   static bool comes_in_runs(const Visit& driver) {
-    return contains(driver.access->operand->locality.in_runs, driver.level) && !driver.access->is_scanned;
+    const Access& access = *driver.access;
+    const Level& level = access.level(driver.level);
+    return contains(access.operand->locality.in_runs, driver.level) && level.kind == LevelKind::compressed &&
+           level.ordered && level.unique && !access.is_scanned && !access.operand->stored;
   }
 
   void unroll_innermost(Loop& loop, const Term* owner, int vectors) const {

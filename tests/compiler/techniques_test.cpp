@@ -150,6 +150,19 @@ TEST(Techniques, LongFibersScatterInBatches) {
             matrix_product(x, a, 30));
 }
 
+TEST(Techniques, ConsecutiveCoordinatesMoveTogether) {
+  const Reals a = random_cells(90 * 70, 0.95, 1);
+  const Reals x = random_cells(70, 1, 2);
+  const Reals y = random_cells(90, 1, 3);
+  for (const Type type : {f32, f64}) {
+    const Argument matrix{"A", tensor_of({90, 70}, a, csr, type)};
+    EXPECT_EQ(evaluate_with("InRuns(", spmv_notation, {matrix, {"x", tensor_of({70}, x, dense, type)}}),
+              matrix_product(a, x, 70));
+    EXPECT_EQ(evaluate_with("InRuns(", "R(j) = A(i,j) * y(i)", {matrix, {"y", tensor_of({90}, y, dense, type)}}),
+              matrix_product(y, a, 90));
+  }
+}
+
 TEST(Techniques, FibersThatRunTogetherMayUpdateOneCellTwiceInARow) {
   // Each odd row begins at the column where the one before it ends.
   constexpr std::int64_t rows = 200;
@@ -331,6 +344,9 @@ TEST(Techniques, ScatteredRowsArePrefetchedAndTheirLanesSummedTogether) {
   const Reals c = matrix_product(a, b, inner);
   const Arguments operands = {{"A", tensor_of({rows, inner}, a, csr)}, {"B", tensor_of({inner, columns}, b)}};
   EXPECT_EQ(evaluate_with("prefetching B(j,k)", spmm, operands), c);
+  EXPECT_EQ(evaluate_with("prefetching B(j,k)", "R(i,k) = one * A(i,j) * B(j,k)",
+                          {operands[0], operands[1], {"one", scalar(1.0)}}),
+            c);
   Reals sampled = matrix_product(c, transposed(b, columns), columns);
   std::ranges::transform(sampled, a, sampled.begin(), std::multiplies());
   EXPECT_EQ(evaluate_with("for_lane_sums", "R(i,j) = A(i,j) * C(i,k) * B(j,k)",

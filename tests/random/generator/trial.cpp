@@ -59,17 +59,21 @@ class Trial {
     for (const TensorModel& model : program_.tensors) declarations_.emplace_back(model.name, model.format, model.type);
   }
 
-  void run(const AheadOfTime& ahead_of_time) {
+  void run(const Compiler& compiler, const AheadOfTime& ahead_of_time) {
     stage_ = "drawing the tensors";
     const std::vector<Tensor> tensors = draw_tensors();
     expected_ = evaluate_densely(program_, tensors);
     stage_ = "compiling";
-    Kernel kernel = compile(notation(program_), declarations_, options_);
+    const auto compiled = [&] {
+      return compiler ? compiler(notation(program_), declarations_, options_)
+                      : compile(notation(program_), declarations_, options_);
+    };
+    Kernel kernel = compiled();
     plan_ = kernel.explain(arguments(tensors));
     if (dice_.percent(20)) {
       stage_ = "reading the plan back";
       options_.plan = kernel.plan(arguments(tensors));
-      kernel = compile(notation(program_), declarations_, options_);
+      kernel = compiled();
     }
     try {
       const Runner runner = ahead_of_time ? ahead_of_time(kernel, arguments(tensors)) : nullptr;
@@ -176,7 +180,8 @@ class Trial {
 
 }  // namespace
 
-int try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time, Target target) {
+int try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahead_of_time, Target target,
+                 const Compiler& compiler) {
   const int first = from_environment("TULLE_FIRST_SEED", 0);
   const int count = from_environment("TULLE_SEEDS", usual_count);
   Tally tally;
@@ -185,7 +190,7 @@ int try_programs(int shard, int shards, int usual_count, const AheadOfTime& ahea
     std::cout << seed << ' ' << std::flush;
     Trial trial(seed, target, tally);
     try {
-      trial.run(ahead_of_time);
+      trial.run(compiler, ahead_of_time);
     } catch (const std::exception& error) {
       ADD_FAILURE() << "seed " << seed << ": " << error.what() << '\n' << trial.describe();
     }

@@ -10,6 +10,10 @@ template <class T, int Bytes>
 struct LaneSums {
   Vector<T, Bytes> lanes;
 
+  LaneSums() = default;
+  TULLE_INLINE LaneSums(T zero) : lanes(zero - Vector<T, Bytes>{}) {}
+
+  TULLE_INLINE friend LaneSums operator+(LaneSums a, LaneSums b) { return a.lanes += b.lanes, a; }
   TULLE_INLINE void operator+=(Tile<T, 0> tile) {
     lanes +=
         fold_lanes<T, Bytes / sizeof(T)>(tile.vectors[0], [](auto low, auto /*high*/) TULLE_LAMBDA { return low; });
@@ -21,7 +25,7 @@ template <int Extent, Real T>
 TULLE_INLINE auto lane_sums(T zero) {
   constexpr int needed = Extent > 0 ? Extent * sizeof(T) : vector_bytes;
   constexpr int bytes = needed <= 16 ? 16 : (needed <= 32 && vector_bytes > 32 ? 32 : vector_bytes);
-  return LaneSums<T, bytes>{zero - Vector<T, bytes>{}};
+  return LaneSums<T, bytes>(zero);
 }
 
 template <class T, int Bytes>
