@@ -24,6 +24,7 @@ class TiledLoop {
       for_each_stmt(loop_.body, [&](const Stmt& stmt) { classify(stmt); });
     }
     if (!uses_tiles()) return std::move(loop_);
+    retype_narrow_values();
     widen(loop_.body);
     return {.kind = Stmt::Kind::callback,
             .value = header(),
@@ -93,6 +94,22 @@ class TiledLoop {
   void classify(const Stmt& stmt) {
     if (stmt.kind == Stmt::Kind::declare) local_.emplace(stmt.target.node(), stmt.value);
     if (is_local(stmt.target) && varies(stmt.value)) varying_.insert(whole(stmt.target).node());
+  }
+
+  /// A variable that is loaded from narrower values holds them as lanes.
+  void retype_narrow_values() {
+    Exprs narrow;
+    for_each_stmt(loop_.body, [&](const Stmt& stmt) {
+      if (stmt.kind == Stmt::Kind::declare && stmt.target->type != type_ && holds_values(stmt))
+        narrow.push_back(stmt.target);
+    });
+    for (const Expr& original : narrow) {
+      const Expr wide = variable(original->name, type_, original->is_mutable);
+      replace(loop_.body, original, wide);
+      varying_.erase(original.node());
+      varying_.insert(wide.node());
+      local_.emplace(wide.node(), local_.extract(original.node()).mapped());
+    }
   }
 
   bool is_local(const Expr& target) const { return local_.contains(whole(target).node()); }

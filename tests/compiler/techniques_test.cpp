@@ -92,6 +92,15 @@ TEST(Techniques, TilesReadAndWriteNarrowerTypes) {
             Reals(5, 6));
 }
 
+TEST(Techniques, NarrowValuesAreWidenedOutsideTheLoopsThatChooseThem) {
+  const Reals x = random_cells(64, 1, 1);
+  Reals expected = x;
+  for (double& cell : expected) cell = 2 * cell + 3;
+  EXPECT_EQ(evaluate_with("register tiles", "R(k) = sum[j](select(c(j) > 2, c(j), x(k)))",
+                          {{"c", tensor_of({3}, {1, 3, 2}, csf)}, {"x", tensor_of({64}, x, dense, i32)}}),
+            expected);
+}
+
 TEST(Techniques, ComplexNumbersHaveTiles) {
   using Complex = std::complex<double>;
   const auto complex_cells = [](std::int64_t count, double density, unsigned seed) {
