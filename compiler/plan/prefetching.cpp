@@ -8,6 +8,11 @@ namespace {
 constexpr double min_row_bytes = 64;
 constexpr double max_row_bytes = 512;
 constexpr double bytes_ahead = 4096;
+/// A processor whose vectors are whole cache lines has a larger cache, and takes so few instructions for a row that it
+/// looks far enough ahead by itself, until it mispredicts a fiber's end.
+constexpr int line_bytes = 64;
+constexpr double min_bytes_for_wide_vectors = 1'500'000;
+constexpr double max_trips_for_wide_vectors = 16;
 
 class Prefetcher {
  public:
@@ -33,6 +38,11 @@ class Prefetcher {
            contains(driver->access->operand->locality.scattered, driver->level);
   }
 
+  bool stalls(const Loop& loop, double array_bytes) const {
+    if (profile_.vector_bytes < line_bytes) return array_bytes >= min_uncached_bytes;
+    return array_bytes >= min_bytes_for_wide_vectors && trips_of(loop, profile_) <= max_trips_for_wide_vectors;
+  }
+
   void add(Loop& loop, const AccessPtr& array, const Indices& known, const Loop* tiled) const {
     const Layout& layout = array->operand->layout;
     const Variables& levels = array->variables;
@@ -48,7 +58,7 @@ class Prefetcher {
     const double elements =
         is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
     const double bytes = elements * element;
-    if (bytes < min_row_bytes || bytes > max_row_bytes || profile_.cells(array->indices) * element < min_uncached_bytes)
+    if (bytes < min_row_bytes || bytes > max_row_bytes || !stalls(loop, profile_.cells(array->indices) * element))
       return;
     loop.prefetched.push_back({array, static_cast<int>(elements), static_cast<int>(bytes_ahead / bytes)});
   }

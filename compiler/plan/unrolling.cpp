@@ -16,7 +16,7 @@ constexpr double min_trips_for_all_ways = 2.5;
 /// A predictor learns all the ends of so few, and the plain loop compiles in half the time.
 constexpr double max_learnt_entries = 512;
 /// Interleaving tiles pays once a fiber has this many entries for each way, and for each vector.
-constexpr double entries_per_tile_way = 4;
+constexpr double entries_per_tile_way = 3;
 constexpr double min_trips_sharing_sums = 4;
 constexpr double max_vectors_sharing_sums = 8;
 constexpr double min_vectorised_trips = 16;
@@ -134,8 +134,9 @@ class Unroller {
       loop.has_runs = loop.interleave == max_ways && driver != nullptr && comes_in_runs(*driver);
       return;
     }
-    const int ways = std::min(max_ways, static_cast<int>(std::bit_floor<unsigned>(busy_accumulators / vectors)));
-    if (ways > 1 && trips >= ways * entries_per_tile_way * vectors) loop.interleave = ways;
+    const double ways =
+        std::min({trips / entries_per_tile_way / vectors, 1.0 * busy_accumulators / vectors, 1.0 * max_ways});
+    loop.interleave = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(ways, 1.0))));
   }
 
   const Nest& nest_;

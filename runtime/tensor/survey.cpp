@@ -9,7 +9,7 @@
 #include "runtime/values/arrays.hpp"
 
 #ifdef __x86_64__
-#define TULLE_WIDEST_VECTORS [[gnu::target_clones("avx2", "default")]]
+#define TULLE_WIDEST_VECTORS [[gnu::target_clones("avx512f", "avx2", "default")]]
 #else
 #define TULLE_WIDEST_VECTORS
 #endif

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <memory>
 #include <new>
 
 #include <tulle/context.hpp>
@@ -18,18 +19,27 @@ namespace tulle {
 namespace {
 
 constexpr std::size_t vector_alignment = 64;
+constexpr std::size_t min_slack_buffer = 16 << 10;
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 /// Below this, rounding up to whole huge pages would waste too much.
 constexpr std::size_t min_huge_page_buffer = 2 * huge_page_bytes;
 
 std::shared_ptr<void> from_heap(std::size_t used) {
-  const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
-  // A small buffer is not rounded up, so that sanitizers see a read just past its end.
-  const std::size_t bytes = alignment == huge_page_bytes ? (used + alignment - 1) / alignment * alignment : used;
   void* data = nullptr;
-  if (posix_memalign(&data, alignment, bytes) != 0) throw std::bad_alloc();
+  // A small buffer has no slack, so that sanitizers see a read just past its end.
+  if (used < min_slack_buffer) {
+    if (posix_memalign(&data, vector_alignment, used) != 0) throw std::bad_alloc();
+    return {data, std::free};
+  }
+  // Aligned here, since glibc cannot use a freed aligned block for the next, and so keeps growing its heap.
+  const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
+  const std::size_t bytes = (used + alignment - 1) / alignment * alignment;
+  std::size_t space = bytes + alignment;
+  const std::shared_ptr<void> block(data = std::malloc(space), std::free);
+  if (data == nullptr) throw std::bad_alloc();
+  std::align(alignment, bytes, data, space);
   if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
-  return {data, std::free};
+  return {block, data};
 }
 
 std::shared_ptr<void> from_host(const std::shared_ptr<std::pmr::memory_resource>& allocator, std::size_t bytes) {
