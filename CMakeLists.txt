@@ -31,6 +31,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # GCC 12 reports false overlaps inside std::string (GCC bug 105329).
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
+# The libraries bind their own functions, so the compiler may inline those.
+add_compile_options(-fno-semantic-interposition)
 
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/support/chunks.hpp"
+#include "runtime/values/indices.hpp"
 
 namespace tulle {
 namespace {
@@ -22,6 +23,9 @@ class Ancestry {
   explicit Ancestry(const Storage& storage) : storage_(storage) {
     for (int level = -1; level < storage.format.level_count(); ++level) {
       counts_.push_back(storage.position_count(level));
+    }
+    for (int level = 1; level < storage.format.level_count() && entry_count() > 0; ++level) {
+      descents_.push_back({Indices(storage.levels[level].positions), kind(level).has_positions ? 0 : fanout(level)});
     }
   }
 
@@ -41,9 +45,9 @@ class Ancestry {
   std::int64_t work_before(std::int64_t roots) const {
     std::int64_t fibers = 0;
     std::int64_t positions = roots;
-    for (int level = 1; level < storage_.format.level_count(); ++level) {
-      if (!kind(level).has_positions) positions *= fanout(level);
-      else fibers += std::exchange(positions, storage_.levels[level].positions.integer(positions));
+    for (const Descent& level : descents_) {
+      if (level.fanout > 0) positions *= level.fanout;
+      else fibers += std::exchange(positions, level.positions[positions]);
     }
     return positions + (entries_per_fiber * fibers);
   }
@@ -60,6 +64,12 @@ class Ancestry {
   }
 
  private:
+  /// From a level's parents to their children.
+  struct Descent {
+    Indices positions;
+    std::int64_t fanout;  ///< 0 if the positions tell.
+  };
+
   const LevelTraits& kind(int level) const { return traits(storage_.format.level(level).kind); }
   std::int64_t fanout(int level) const { return counts_[level + 1] / counts_[level]; }
 
@@ -73,6 +83,7 @@ class Ancestry {
 
   const Storage& storage_;
   std::vector<std::int64_t> counts_;  ///< Of positions, from the root down.
+  std::vector<Descent> descents_;
 };
 
 std::vector<std::int64_t> root_cuts(const Ancestry& ancestry, int count) {

@@ -53,6 +53,19 @@ TULLE_WIDEST_VECTORS Tally tally(const std::int64_t* numbers, std::int64_t size,
   return tally_of<std::int64_t>(numbers, size, limit);
 }
 
+template <class Index>
+[[gnu::always_inline]] inline bool any_falls(const Index* numbers, std::int64_t size) {
+  using Bits = std::make_unsigned_t<Index>;
+  Bits signs = 0;
+#pragma omp simd reduction(| : signs)
+  for (std::int64_t at = 1; at < size; ++at) signs |= numbers[at] | (static_cast<Bits>(numbers[at]) - numbers[at - 1]);
+  return static_cast<Index>(signs) < 0;
+}
+
+/// Whether a number from the second on is negative, or less than the last.
+TULLE_WIDEST_VECTORS bool falls(const std::int32_t* numbers, std::int64_t size) { return any_falls(numbers, size); }
+TULLE_WIDEST_VECTORS bool falls(const std::int64_t* numbers, std::int64_t size) { return any_falls(numbers, size); }
+
 /// Some elements, with the one before them.
 template <class Index>
 class Window {
@@ -143,14 +156,7 @@ bool has_plain_positions(const LevelView& level) {
   if (level.lists_coordinates && level.positions[level.parents] > level.coordinates.size()) return false;
   const auto count = [&]<class Index>(Interval part, Index) {
     Window<Index> window;
-    const Index* positions = window.load(level.positions, part);
-    Index signs = 0;
-#pragma omp simd reduction(| : signs)
-    for (std::int64_t at = 1; at <= part.size(); ++at) {
-      using Bits = std::make_unsigned_t<Index>;
-      signs |= positions[at] | static_cast<Index>(static_cast<Bits>(positions[at]) - positions[at - 1]);
-    }
-    return Tally{.out_of_range = signs < 0};
+    return Tally{.out_of_range = falls(window.load(level.positions, part), part.size() + 1)};
   };
   return !total(level.positions.type(), level.parents + 1, count).out_of_range;
 }

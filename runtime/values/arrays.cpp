@@ -76,7 +76,12 @@ void fill_range(const Scalar& value, void* values, std::int64_t begin, std::int6
 }
 
 void copy_elements(const Buffer& from, const Buffer& to) {
-  for_each_part(from.size(), [&](Interval part) {
+  // A plain copy takes about this many elements in the time that `chunk_count` expects for one.
+  constexpr int copied_at_once = 8;
+  const bool is_plain = from.type() == to.type() && from.stride() == 1 && to.stride() == 1;
+  const int chunks = chunk_count(from.size() / (is_plain ? copied_at_once : 1));
+  for_each_chunk(chunks, [&](int chunk) {
+    const Interval part = Interval{0, from.size()}.part(chunk, chunks);
     convert_elements(from.slice(part.begin, part.size()), to.slice(part.begin, part.size()));
   });
 }
