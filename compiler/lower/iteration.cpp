@@ -115,11 +115,14 @@ class LoopEmitter {
   /// It looks past the end of the fiber, into those that come next.
   void prefetch(const plan::Prefetch& row, const Walker& driver, const Expr& at, Scope scope) {
     Arguments& arguments = output_.arguments;
-    scope.bind(variable_, driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1)));
-    for (const plan::Variable& level : row.array->variables) {
-      if (!scope.knows({level.index})) scope.bind(level, 0);
+    Expr start = (at + row.distance) * row.elements;
+    if (row.array != driver.access()) {
+      scope.bind(variable_, driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1)));
+      for (const plan::Variable& level : row.array->variables) {
+        if (!scope.knows({level.index})) scope.bind(level, 0);
+      }
+      start = position_below(0, *row.array, 0, scope, arguments);
     }
-    const Expr start = position_below(0, *row.array, 0, scope, arguments);
     code_.evaluate(ir::call("prefetch", i64, {arguments.values(*row.array->operand), start, row.elements}));
   }
 

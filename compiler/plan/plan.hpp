@@ -54,7 +54,7 @@ struct Tile {
   int n = 0;       ///< If not 0, the loop is over N:M groups, and the elements are their entries.
 };
 
-/// The row of an array that a later coordinate of a loop's driver selects.
+/// The row of an array that a later coordinate of a loop's driver selects, or a later block of the driver itself.
 struct Prefetch {
   AccessPtr array;
   int elements = 0;

@@ -6,6 +6,7 @@ namespace tulle::plan {
 namespace {
 
 constexpr double min_row_bytes = 64;
+constexpr double min_block_bytes = 160;
 constexpr double max_row_bytes = 512;
 constexpr double bytes_ahead = 4096;
 /// A processor whose vectors are whole cache lines has a larger cache, and takes so few instructions for a row that it
@@ -27,6 +28,7 @@ class Prefetcher {
         if (&loops == &nest_.loops && nest_.write == Write::located) arrays.push_back(nest_.result);
         for (const AccessPtr& array : arrays) add(loop, array, known, tiled);
       }
+      if (tiled == nullptr) add_blocks(loop);
       for (Reduction& reduction : loop.reductions) choose(reduction.loops, reduction.term->body(), known, tiled);
     }
   }
@@ -36,6 +38,20 @@ class Prefetcher {
     const Visit* driver = loop.sole_driver();
     return driver != nullptr && loop.variable.is_whole() && !loop.may_be_full && !driver->access->operand->stored &&
            contains(driver->access->operand->locality.scattered, driver->level);
+  }
+
+  /// The processor falls behind on a stream of large blocks.
+  static void add_blocks(Loop& loop) {
+    const Visit* driver = loop.sole_driver();
+    if (driver == nullptr || driver->level + 1 != driver->access->sparse_depth) return;
+    const Operand& operand = *driver->access->operand;
+    const auto element = static_cast<double>(size_of(operand.layout.type));
+    const auto cells = static_cast<double>(block_cells(*driver->access));
+    const double bytes = cells * element;
+    if (operand.layout.strided_values || bytes < min_block_bytes || bytes > max_row_bytes ||
+        operand.entries() * element < min_uncached_bytes)
+      return;
+    loop.prefetched.push_back({driver->access, static_cast<int>(cells), static_cast<int>(bytes_ahead / bytes)});
   }
 
   bool stalls(const Loop& loop, double array_bytes) const {

@@ -67,6 +67,14 @@ TEST(Techniques, BlocksHaveTilesAndSubtotals) {
   }
 }
 
+TEST(Techniques, LargeBlocksArePrefetched) {
+  const Reals a = random_cells(240 * 240, 0.1, 1);
+  const Reals x = random_cells(240, 1, 2);
+  EXPECT_EQ(evaluate_with("prefetching A(i,j)", spmv_notation,
+                          {{"A", tensor_of({240, 240}, a, bsr(6, 6))}, {"x", tensor_of({240}, x)}}),
+            matrix_product(a, x, 240));
+}
+
 TEST(Techniques, BlocksThatDoNotDivideAreStillUnrolled) {
   const Reals a = random_cells(23 * 46, 0.1, 1);
   const Reals x = random_cells(46, 1, 2);
@@ -345,10 +353,10 @@ TEST(Techniques, DigestsCountCommonCoordinates) {
 }
 
 TEST(Techniques, ScatteredRowsArePrefetchedAndTheirLanesSummedTogether) {
-  constexpr std::int64_t rows = 60;
-  constexpr std::int64_t inner = 2000;
+  constexpr std::int64_t rows = 300;
+  constexpr std::int64_t inner = 6200;
   constexpr std::int64_t columns = 32;
-  const Reals a = random_cells(rows * inner, 0.05, 1);
+  const Reals a = random_cells(rows * inner, 0.002, 1);
   const Reals b = random_cells(inner * columns, 1, 2);
   const Reals c = matrix_product(a, b, inner);
   const Arguments operands = {{"A", tensor_of({rows, inner}, a, csr)}, {"B", tensor_of({inner, columns}, b)}};
