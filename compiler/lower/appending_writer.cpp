@@ -41,11 +41,12 @@ class AppendingWriter final : public Writer {
     if (depth == 0) keep_counts(contents);
     else if (gathers_blocks() && nest_.loops[depth - 1].variable == result_.variables[last_]) open_block(scope, inner);
     else if (nest_.write != Write::collected && depth <= looped_levels) open(depth - 1, scope, contents);
+    else if (depth + 1 == std::ssize(nest_.loops) && scatters()) tell_tables_apart(inner);
     else inner();
   }
 
   bool prepare(const LoopSite& site) override {
-    if (site.loop.digest) code_.branch(is_marked_, [&] { mark_fiber(site); });
+    if (site.loop.is_digested()) code_.branch(is_marked_, [&] { mark_fiber(site); });
     if (!counting_ || !nest_.counts_an_upper_bound) return true;
     code_.increment(count_of(last_), trip_bound(site, output_));
     return false;
@@ -56,10 +57,10 @@ class AppendingWriter final : public Writer {
       code_.assign(block_[position_below(0, result_, last_ + 1, scope, arguments_)], value, nest_.accumulator);
     } else if (nest_.write == Write::workspace) {
       const Expr coordinate = scope.coordinate(result_.variables[last_]);
-      if (!nest_.loops.back().digest) {
+      if (!nest_.loops.back().is_digested()) {
         code_.branch(is_marked_, [&] { code_.evaluate(ir::method(workspace_, "mark", i64, {coordinate})); });
       }
-      if (!counting_) code_.assign(workspace_[coordinate], value, nest_.accumulator);
+      if (!counting_) code_.assign(cell_of(coordinate), value, nest_.accumulator);
     } else if (last_ + 1 == result_.level_count()) {
       append_entry(scope, value);
     } else {
@@ -71,6 +72,27 @@ class AppendingWriter final : public Writer {
 
  private:
   bool gathers_blocks() const { return nest_.write == Write::workspace && last_ + 1 < result_.level_count(); }
+
+  /// Unless a digest marks the coordinates, the last loop has more to do than to update cells.
+  bool scatters() const {
+    return nest_.write == Write::workspace && !counting_ && nest_.loops.back().scatters &&
+           nest_.loops.back().is_digested();
+  }
+
+  /// Updates can be batched only in the table with a cell for each coordinate, since a hash table moves its cells.
+  void tell_tables_apart(const Body& inner) {
+    const Expr is_hashed = ir::method(workspace_, "is_hashed", boolean);
+    code_.branch(ir::apply(ir::Op::logical_not, {is_hashed}), [&] {
+      cells_ = code_.object("cells", "auto* const", ir::method(workspace_, "table", nest_.body->type));
+      inner();
+      cells_ = {};
+    });
+    code_.branch(is_hashed, inner);
+  }
+
+  Expr cell_of(const Expr& coordinate) const {
+    return cells_ ? cells_[coordinate] : ir::method(workspace_, "at", nest_.body->type, {coordinate});
+  }
 
   /// The levels of a COO run share the count of the first.
   int head_of(int level) const { return result_.kind(level).shares_parent ? head_of(level - 1) : level; }
@@ -179,7 +201,7 @@ class AppendingWriter final : public Writer {
     const Expr overflow = object("overflow", "Overflow", {task(), output_.scratch_blocks, identity});
     output_.scratch_blocks += kernel::HashedFiber<double>::blocks;
     // Both passes share the scratch blocks, and each kind leaves its own as it expects to find it.
-    const bool tallies = counting_ && !nest_.loops.back().digest;
+    const bool tallies = counting_ && !nest_.loops.back().is_digested();
     const int block = output_.scratch_blocks + (tallies ? 1 : 0);
     output_.scratch_blocks += 2;
     workspace_ = object("workspace", tallies ? "Tally" : "Workspace",
@@ -228,6 +250,7 @@ class AppendingWriter final : public Writer {
   Expr parent_ = 0;  ///< The position in the level above the one being written.
   Expr is_used_;     ///< Whether anything is stored under the nearest sparse level above; null if there is none.
   Expr workspace_;
+  Expr cells_;      ///< Of the workspace, where it is known to have one for each coordinate.
   Expr block_;      ///< The cells in the workspace of the block that the loops are in.
   Expr is_marked_;  ///< Whether the workspace has to find out the coordinates.
 };

@@ -248,6 +248,18 @@ class LoopEmitter {
   std::vector<Walker> probed_;
 };
 
+struct DigestedFiber {
+  Range range;
+  Expr words;
+  Expr masks;
+};
+
+DigestedFiber digested_fiber(const plan::Visit& visit, const Scope& scope, Output& output) {
+  const std::unique_ptr<Level> level = make_level(output.arguments, *visit.digest, 1);
+  return {level->children(scope.cursor(*visit.access).run), level->coordinates(),
+          output.arguments.values(*visit.digest)};
+}
+
 }  // namespace
 
 Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
@@ -269,18 +281,17 @@ ir::Expr trip_bound(const LoopSite& site, Output& output) {
 }
 
 void for_each_word(const LoopSite& site, Output& output, const std::function<void(const Expr&, const Expr&)>& body) {
-  const plan::Operand& digest = *site.loop.digest;
-  const std::unique_ptr<Level> level = make_level(output.arguments, digest, 1);
-  const Range words = level->children(site.scope.cursor(*site.loop.sole_driver()->access).run);
-  const Expr masks = output.arguments.values(digest);
-  output.code.count("word_at", words.begin, output.code.let_index("words_end", words.end),
-                    [&](const Expr& at) { body(level->coordinates()[at], masks[at]); }, {.fiber = {.is_short = true}});
+  const DigestedFiber fiber = digested_fiber(*site.loop.sole_driver(), site.scope, output);
+  output.code.count("word_at", fiber.range.begin, output.code.let_index("words_end", fiber.range.end),
+                    [&](const Expr& at) { body(fiber.words[at], fiber.masks[at]); }, {.fiber = {.is_short = true}});
 }
 
 void count_common_coordinates(const LoopSite& site, const Expr& tally, Output& output) {
   ir::Exprs tables;
   for (const plan::Visit& visit : site.loop.visits) {
-    if (visit.how == How::looks_up) tables.push_back(Walker(visit, site.scope, output).table("FiberBits"));
+    if (visit.how != How::looks_up) continue;
+    const DigestedFiber fiber = digested_fiber(visit, site.scope, output);
+    tables.push_back(cover(visit, "FiberBits", {fiber.words, fiber.masks}, fiber.range, output));
   }
   for_each_word(site, output, [&](const Expr& word, Expr bits) {
     for (const Expr& table : tables) bits = ir::method(table, "keep", u64, {word, bits});

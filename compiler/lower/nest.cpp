@@ -82,7 +82,8 @@ class NestEmitter {
     const bool is_last = depth + 1 == std::ssize(descent.loops);
     const LoopSite site{loop, scope, range_of(loop, *descent.term), is_last && loop.reductions.empty()};
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
-    if (loop.digest && descent.tally) return count_common_coordinates(site, descent.tally, output_);
+    if (loop.is_digested() && descent.tally.node() != nullptr)
+      return count_common_coordinates(site, descent.tally, output_);
     emit_loop(site, *descent.term, output_, [&](const Scope& inside) {
       const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };
       if (descent.writer != nullptr) descent.writer->around(depth + 1, inside, rest);

@@ -12,6 +12,15 @@ std::string name_of(const plan::Variable& variable) {
   return variable.index.name + (variable.part == plan::Variable::Part::floordiv ? "_block" : "_offset");
 }
 
+Expr cover(const plan::Visit& visit, const std::string& kind, ir::Exprs buffers, const Range& fiber, Output& output) {
+  const plan::Variable& variable = visit.access->variables[visit.level];
+  buffers.insert(buffers.begin(), {task(), output.scratch_blocks++, output.arguments.size(variable)});
+  Expr table = output.prologue.object(fmt::format("{}_{}_table", visit.access->operand->name, name_of(variable)),
+                                      "auto", ir::call(kind, i64, std::move(buffers)));
+  output.code.evaluate(ir::method(table, "cover", i64, {fiber.begin, fiber.end}));
+  return table;
+}
+
 Walker::Walker(const plan::Visit& visit, const Scope& scope, Output& output)
     : visit_(visit),
       output_(output),
@@ -39,17 +48,9 @@ Range Walker::within(const std::optional<Range>& chunk) const {
   return {code_.let_index(name("first"), cut_at(chunk->begin)), code_.let_index(name("last"), cut_at(chunk->end))};
 }
 
-Expr Walker::table(const std::string& kind) const {
-  const Expr size = output_.arguments.size(access()->variables[visit_.level]);
-  Expr table = output_.prologue.object(
-      name("table"), "auto", ir::call(kind, i64, {task(), output_.scratch_blocks++, size, level_->coordinates()}));
-  code_.evaluate(ir::method(table, "cover", i64, {fiber_.begin, fiber_.end}));
-  return table;
-}
-
 void Walker::prepare_to_probe() {
   if (visit_.how == How::follows) state_ = code_.var(name("at"), fiber_.begin);
-  if (visit_.how == How::looks_up) state_ = table("FiberTable");
+  if (visit_.how == How::looks_up) state_ = cover(visit_, "FiberTable", {level_->coordinates()}, fiber_, output_);
 }
 
 void Walker::probe(const Expr& target, Scope& scope) const {

@@ -11,6 +11,10 @@ namespace tulle::lower {
 /// As generated code calls it.
 std::string name_of(const plan::Variable& variable);
 
+/// A table of the kind named, for the visit's level, which now covers `fiber` of the buffers.
+ir::Expr cover(const plan::Visit& visit, const std::string& kind, ir::Exprs buffers, const Range& fiber,
+               Output& output);
+
 /// One fiber of a sparse level, and a position in it.
 class Walker {
  public:
@@ -26,8 +30,6 @@ class Walker {
   /// The positions whose coordinates lie in `chunk`; for a scanned operand, those that lie in it themselves.
   Range within(const std::optional<Range>& chunk) const;
 
-  /// A table of the kind named, which covers the fiber.
-  ir::Expr table(const std::string& kind) const;
   /// Sets up what probing needs, before the loop.
   void prepare_to_probe();
   void probe(const ir::Expr& target, Scope& scope) const;

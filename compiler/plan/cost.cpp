@@ -263,7 +263,7 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   if (flow.tiled != nullptr && !contains(nest.result->indices, flow.tiled->index) && !stays_in_registers(nest)) {
     cost += flow.runs * (2 * price::lane_reduction + price::strided_value);
   }
-  const bool marks_words = nest.write == Write::workspace && nest.loops.back().digest;
+  const bool marks_words = nest.write == Write::workspace && nest.loops.back().is_digested();
   if (nest.write == Write::workspace) {
     const double updates = marks_words ? 0 : flow.runs * price::workspace_update;
     cost += (updates + cells * price::drained_entry) / static_cast<double>(block_cells(*nest.result));

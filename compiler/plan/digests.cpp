@@ -1,6 +1,7 @@
 #include "compiler/plan/digests.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace tulle::plan {
 namespace {
@@ -11,28 +12,25 @@ constexpr double min_counted_fiber = 4;
 /// A digest takes a pass over all the fibers, however few of them the loops reach.
 constexpr double min_visits_per_fiber = 1.5;
 
-std::ptrdiff_t sparse_visits(const Loop& loop) {
-  return std::ranges::count_if(loop.visits, [](const Visit& visit) { return !visit.access->kind(visit.level).full; });
-}
+bool is_sparse(const Visit& visit) { return !visit.access->kind(visit.level).full; }
 
-bool revisits_fibers(const Loop& loop, const Nest& nest, const Profile& profile) {
-  const Visit& driver = *loop.sole_driver();
-  return runs_of(loop, nest, profile) >=
-         min_visits_per_fiber * (driver.level > 0 ? driver.access->operand->counts[driver.level - 1] : 1);
+std::ptrdiff_t sparse_visits(const Loop& loop) { return std::ranges::count_if(loop.visits, is_sparse); }
+
+bool repays_digest(const Visit& visit, double runs) {
+  const Access& access = *visit.access;
+  const LevelTraits& kind = access.kind(visit.level);
+  return !access.is_scanned && kind.has_positions && kind.appendable &&
+         runs >= min_visits_per_fiber * (visit.level > 0 ? access.operand->counts[visit.level - 1] : 1);
 }
 
 bool can_digest(const Loop& loop, const Term& body, double min_fiber, const Profile& profile) {
-  const Visit* driver = loop.sole_driver();
-  if (driver == nullptr || driver->access->is_scanned || !loop.variable.is_whole() || !is_product(*body.support)) {
-    return false;
-  }
-  const LevelTraits& kind = driver->access->kind(driver->level);
-  return kind.has_positions && kind.appendable && trips_of(loop, profile) >= min_fiber;
+  return loop.sole_driver() != nullptr && loop.variable.is_whole() && is_product(*body.support) &&
+         trips_of(loop, profile) >= min_fiber;
 }
 
 }  // namespace
 
-std::vector<Loop*> digested_loops(Nest& nest, const Profile& profile) {
+std::vector<Visit*> digested_visits(Nest& nest, const Profile& profile) {
   std::vector<Loop*> loops;
   if (nest.write == Write::workspace) {
     Loop& loop = nest.loops.back();
@@ -50,8 +48,16 @@ std::vector<Loop*> digested_loops(Nest& nest, const Profile& profile) {
       loops.push_back(&loop);
     }
   });
-  std::erase_if(loops, [&](const Loop* loop) { return !revisits_fibers(*loop, nest, profile); });
-  return loops;
+  std::vector<Visit*> visits;
+  for (Loop* loop : loops) {
+    auto sparse = loop->visits | std::views::filter(is_sparse);
+    const auto repays = [runs = runs_of(*loop, nest, profile)](const Visit& visit) {
+      return repays_digest(visit, runs);
+    };
+    if (!std::ranges::all_of(sparse, repays)) continue;
+    for (Visit& visit : sparse) visits.push_back(&visit);
+  }
+  return visits;
 }
 
 Layout digest_layout(const Operand& source) {

@@ -39,7 +39,7 @@ std::string describe_visits(const Loop& loop) {
   for (const Prefetch& row : loop.prefetched) clauses.push_back("prefetching " + row.array->key);
   if (loop.is_spread) clauses.emplace_back("spread over the lanes");
   if (loop.has_cut_fibers) clauses.emplace_back("cut where long");
-  if (loop.digest) clauses.push_back(fmt::format("with the bit masks of {}", loop.digest->name));
+  if (loop.is_digested()) clauses.push_back(fmt::format("with the bit masks of {}", loop.sole_driver()->digest->name));
   return fmt::format("{}", fmt::join(clauses, ", "));
 }
 

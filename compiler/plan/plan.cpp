@@ -39,6 +39,10 @@ bool Reduction::is_count() const {
          std::ranges::none_of(loops, [](const Loop& loop) { return loop.tile.has_value(); });
 }
 
+bool Loop::is_digested() const {
+  return std::ranges::any_of(visits, [](const Visit& visit) { return visit.digest != nullptr; });
+}
+
 bool Loop::is_driven() const { return std::ranges::count(visits, Visit::How::drives, &Visit::how) != 0; }
 
 const Visit* Loop::sole_driver() const {
@@ -58,7 +62,9 @@ std::vector<OperandPtr> Step::operands() const {
   std::vector<OperandPtr> read;
   for (const AccessPtr& access : accesses_of(nest->body)) extend(read, {access->operand});
   for_each_loop(*nest, [&](const Loop& loop) {
-    if (loop.digest) extend(read, {loop.digest});
+    for (const Visit& visit : loop.visits) {
+      if (visit.digest) extend(read, {visit.digest});
+    }
   });
   return read;
 }

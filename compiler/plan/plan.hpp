@@ -28,6 +28,7 @@ struct Visit {
   int level = 0;
   How how = How::locates;
   AccessPtr mirrored;
+  OperandPtr digest;  ///< Of its fibers, which are then marked, counted or looked up a word at a time.
 
   /// Whether the positions with equal coordinates are taken together.
   bool finds_runs() const { return !access->level(level).unique && !access->is_scanned; }
@@ -73,14 +74,15 @@ struct Loop {
   int jam = 1;             ///< The trips that run the loop of their first reduction together.
   bool is_spread = false;  ///< Over the lanes of a GPU task.
   bool has_cut_fibers = false;
-  bool scatters = false;  ///< Each trip updates another cell of a dense result.
+  bool scatters = false;  ///< Each trip updates another cell of a dense result or a workspace.
   bool has_runs = false;  ///< Its groups of trips are checked for consecutive coordinates.
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
   std::vector<Prefetch> prefetched;
-  OperandPtr digest;  ///< Of the driver's fibers, which are then marked or counted a word at a time.
 
   bool is_driven() const;
+  /// Whether its sparse levels have digests, which either all or none have.
+  bool is_digested() const;
   /// Whether it has a copy of its body for each place in a dense block.
   bool is_unrolled_block() const { return unroll > 1 && variable.part == Variable::Part::mod && !is_driven(); }
   /// The driver, if it is the only one and has no runs to find; otherwise null.

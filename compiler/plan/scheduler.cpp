@@ -219,7 +219,7 @@ void Scheduler::suit_caches(Nest& nest) {
   choose_prefetching(nest, profile_);
   nest.counts_an_upper_bound = can_count_by_bound(nest);
   nest.paints_rows = can_paint_rows(nest, profile_);
-  for (Loop* loop : digested_loops(nest, profile_)) loop->digest = digest(*loop->sole_driver());
+  for (Visit* visit : digested_visits(nest, profile_)) visit->digest = digest(*visit);
 }
 
 /// A copy of a sparse tensor into another format needs no loops of its own.

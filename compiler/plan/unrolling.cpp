@@ -120,7 +120,9 @@ class Unroller {
           trips < min_unrolled_scatter)
         return;
       loop.unroll = scatter_unroll;
-      loop.scatters = nest_.write == Write::located && contains(nest_.result->indices, loop.variable.index) &&
+      const bool has_cells =
+          nest_.write == Write::located || (nest_.write == Write::workspace && block_cells(*nest_.result) == 1);
+      loop.scatters = has_cells && contains(nest_.result->indices, loop.variable.index) &&
                       driver->access->level(driver->level).unique && !driver->access->is_scanned;
       loop.has_runs = loop.scatters && comes_in_runs(*driver);
       return;

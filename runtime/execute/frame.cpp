@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/format/maps.hpp"
 #include "runtime/storage/values.hpp"
 
 namespace tulle {
@@ -35,7 +36,12 @@ double Frame::entries_touched(const Executable::Step& step) const {
   double entries = 1;
   for (int slot = 0; slot < std::ssize(slots); ++slot) {
     const bool counts = slot == step.result ? step.kind == Executable::Step::Kind::located : reads(step, slot);
-    if (counts) entries += static_cast<double>(value_count(*slots[slot]));
+    if (!counts) continue;
+    // Counting the values under a loose level takes a pass over its fibers.
+    const Storage& storage = *slots[slot];
+    const bool is_listed = !storage.format.explicit_value() && storage.value_strides.empty() &&
+                           std::ranges::any_of(storage.format.levels(), is_loose);
+    entries += static_cast<double>(is_listed ? storage.values.size() : value_count(storage));
   }
   return entries;
 }

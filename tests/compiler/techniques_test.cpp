@@ -180,6 +180,17 @@ TEST(Techniques, ConsecutiveCoordinatesMoveTogether) {
   }
 }
 
+TEST(Techniques, WorkspacesAreUpdatedInBatches) {
+  const Reals a = random_cells(40 * 60, 0.2, 1);
+  for (const double density : {0.3, 0.95}) {
+    const Reals b = random_cells(60 * 70, density, 2);
+    EXPECT_EQ(
+        evaluate_with("update.prepare(cells[k]", spmm,
+                      {{"A", tensor_of({40, 60}, a, csr)}, {"B", tensor_of({60, 70}, b, csr)}}, Tensor({40, 70}, csr)),
+        matrix_product(a, b, 60));
+  }
+}
+
 TEST(Techniques, FibersThatRunTogetherMayUpdateOneCellTwiceInARow) {
   // Each odd row begins at the column where the one before it ends.
   constexpr std::int64_t rows = 200;

@@ -53,7 +53,7 @@ TEST_P(Scratches, WorkspacesDrainInOrderAndComeBackEmpty) {
     for (int update = 0; update < updates; ++update) {
       const i64 coordinate = i64(engine() % 4000) * 25;
       workspace.mark(coordinate);
-      workspace[coordinate] *= 2;
+      workspace.at(coordinate) *= 2;
       expected.try_emplace(coordinate, 1).first->second *= 2;
     }
     std::vector<std::pair<const i64, f64>> drained;
@@ -76,12 +76,13 @@ TEST_P(Scratches, TablesKnowOnlyTheirCurrentFiber) {
 }
 
 TEST_P(Scratches, BitsKnowOnlyTheirCurrentFiber) {
-  const std::vector<u32> coordinates = {2, 5, 64, 127, 1, 5};
-  FiberBits table(task, 0, 128, coordinates.data());
-  table.cover(0, 4);
+  const std::vector<u32> words = {0, 1, 0};
+  const std::vector<u64> masks = {0b100100, (u64{1} << 63) + 1, 0b100010};
+  FiberBits table(task, 0, 128, words.data(), masks.data());
+  table.cover(0, 2);
   EXPECT_EQ(table.keep(0, 0b111110), 0b100100U);
   EXPECT_EQ(table.keep(1, ~u64{0}), (u64{1} << 63) + 1);
-  table.cover(4, 6);
+  table.cover(2, 3);
   EXPECT_EQ(table.keep(0, 0b111110), 0b100010U);
   EXPECT_EQ(table.keep(1, ~u64{0}), 0U);
 }

@@ -56,77 +56,74 @@ TULLE_INLINE i64 run_end(Coordinates coordinates, i64 begin, i64 end) {
 }
 
 /// A table of the fiber last covered, for one that is probed many times. There is none past the table limit.
-/// `Table` says what a coordinate leaves in which slot.
-template <class Table, class Slot, class Coordinates>
+/// It maps `keys[at]` to `values(at, begin)`, and any other key to 0.
+template <class Slot, class Keys, class Values>
 class CoveredFiber {
  public:
-  TULLE_INLINE CoveredFiber(Task& task, int block, i64 slots, Coordinates coordinates)
-      : coordinates_(coordinates),
+  TULLE_INLINE CoveredFiber(Task& task, int block, i64 slots, Keys keys, Values values)
+      : keys_(keys),
+        values_(values),
         slots_(slots <= task.scratch->table_limit ? task.reserve<Slot>(block, slots) : nullptr) {}
   CoveredFiber(const CoveredFiber&) = delete;
   TULLE_INLINE ~CoveredFiber() { cover(0, 0); }
 
   TULLE_INLINE void cover(i64 begin, i64 end) {
     if (slots_ != nullptr && (begin != begin_ || end != end_)) {
-      for (i64 at = begin_; at < end_; ++at) slots_[Table::slot_of(coordinates_[at])] = 0;
-      // The slot is built in a register, since a load would wait for the store before it.
-      Slot filled = 0;
-      for (i64 at = begin, last = -1; at < end; ++at) {
-        const i64 slot = Table::slot_of(coordinates_[at]);
-        filled &= -Slot(slot == last);
-        Table::enter(filled, coordinates_[at], at - begin);
-        slots_[last = slot] = filled;
-      }
+      TULLE_SHORT_LOOP
+      for (i64 at = begin_; at < end_; ++at) slots_[keys_[at]] = 0;
+      TULLE_SHORT_LOOP
+      for (i64 at = begin; at < end; ++at) slots_[keys_[at]] = values_(at, begin);
     }
     begin_ = begin;
     end_ = end;
   }
 
  protected:
-  TULLE_INLINE Slot look_up(i64 slot) const {
-    return __builtin_expect(slots_ != nullptr, 1) ? slots_[slot] : search_slot(coordinates_, begin_, end_, slot);
+  TULLE_INLINE Slot look_up(i64 key) const {
+    return __builtin_expect(slots_ != nullptr, 1) ? slots_[key] : search_slot(keys_, values_, begin_, end_, key);
   }
 
  private:
-  [[gnu::pure]] TULLE_RARE static Slot search_slot(Coordinates coordinates, i64 begin, i64 end, i64 slot) {
-    Slot found = 0;
-    i64 at = search(coordinates, begin, end, Table::first_in(slot));
-    for (; at < end && Table::slot_of(coordinates[at]) == slot; ++at) Table::enter(found, coordinates[at], at - begin);
-    return found;
+  [[gnu::pure]] TULLE_RARE static Slot search_slot(Keys keys, Values values, i64 begin, i64 end, i64 key) {
+    const i64 at = search(keys, begin, end, key);
+    return at < end && i64(keys[at]) == key ? values(at, begin) : 0;
   }
 
-  Coordinates coordinates_;
+  Keys keys_;
+  Values values_;
   Slot* slots_;
   i64 begin_ = 0;
   i64 end_ = 0;
 };
 
+struct Ranks {
+  TULLE_INLINE u32 operator()(i64 at, i64 begin) const { return u32(at - begin + 1); }
+};
+
 /// Finds a coordinate's place in constant time.
 template <class Coordinates>
-struct FiberTable : CoveredFiber<FiberTable<Coordinates>, u32, Coordinates> {
+struct FiberTable : CoveredFiber<u32, Coordinates, Ranks> {
   TULLE_INLINE FiberTable(Task& task, int block, i64 extent, Coordinates coordinates)
-      : FiberTable::CoveredFiber(task, block, extent, coordinates) {}
+      : FiberTable::CoveredFiber(task, block, extent, coordinates, {}) {}
 
   /// The place of `target` in the fiber, counting from 1; 0 if it is not there.
   TULLE_INLINE i64 rank(i64 target) const { return this->look_up(target); }
-
-  TULLE_INLINE static i64 slot_of(i64 coordinate) { return coordinate; }
-  TULLE_INLINE static i64 first_in(i64 slot) { return slot; }
-  TULLE_INLINE static void enter(u32& slot, i64 /*coordinate*/, i64 place) { slot = u32(place + 1); }
 };
 
-/// Finds which of 64 coordinates are there, all at once.
-template <class Coordinates>
-struct FiberBits : CoveredFiber<FiberBits<Coordinates>, u64, Coordinates> {
-  TULLE_INLINE FiberBits(Task& task, int block, i64 extent, Coordinates coordinates)
-      : FiberBits::CoveredFiber(task, block, extent / 64 + 1, coordinates) {}
+struct Masks {
+  const u64* masks;
+
+  TULLE_INLINE u64 operator()(i64 at, i64 /*begin*/) const { return masks[at]; }
+};
+
+/// Finds which of 64 coordinates are there, all at once. It covers the fibers of a digest.
+template <class Words>
+struct FiberBits : CoveredFiber<u64, Words, Masks> {
+  TULLE_INLINE FiberBits(Task& task, int block, i64 extent, Words words, const u64* masks)
+      : FiberBits::CoveredFiber(task, block, extent / 64 + 1, words, {masks}) {}
 
   /// Those of `bits` whose coordinates, from `64 * word` on, the fiber has.
   TULLE_INLINE u64 keep(i64 word, u64 bits) const { return bits & this->look_up(word); }
-
-  TULLE_INLINE static i64 slot_of(i64 coordinate) { return coordinate >> 6; }
-  TULLE_INLINE static i64 first_in(i64 slot) { return slot << 6; }
-  TULLE_INLINE static void enter(u64& slot, i64 coordinate, i64 /*place*/) { slot |= u64{1} << (coordinate & 63); }
 };
 
 }  // namespace tulle::kernel

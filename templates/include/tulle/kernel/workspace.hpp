@@ -106,12 +106,14 @@ class Workspace {
   TULLE_INLINE void mark(i64 coordinate) { mark(Marks{coordinate >> 6, u64{1} << (coordinate & 63)}); }
 
   /// The value of an entry that is marked before the workspace is next emptied.
-  TULLE_INLINE T& operator[](i64 coordinate) const {
-    return is_hashed() ? overflow_.at(coordinate) : values_[coordinate];
-  }
+  TULLE_INLINE T& at(i64 coordinate) const { return is_hashed() ? overflow_.at(coordinate) : values_[coordinate]; }
 
-  /// The same, where each value is the `Array` of a block.
-  TULLE_INLINE auto* cells(i64 coordinate) const { return (*this)[coordinate].elements; }
+  TULLE_INLINE bool is_hashed() const { return __builtin_expect(bits_ == nullptr, 0); }
+  /// The values by coordinate, unless they are hashed.
+  TULLE_INLINE T* table() const { return values_; }
+
+  /// `at`, where each value is the `Array` of a block.
+  TULLE_INLINE auto* cells(i64 coordinate) const { return at(coordinate).elements; }
 
   /// Whether a fiber whose coordinates are known can do without marks, and `take` each of its values.
   TULLE_INLINE bool can_refill(const Task& task) const { return task.has_pattern && !is_hashed(); }
@@ -152,8 +154,6 @@ class Workspace {
   }
 
  private:
-  TULLE_INLINE bool is_hashed() const { return __builtin_expect(bits_ == nullptr, 0); }
-
   /// A bit for each word, which is clear except while they are sorted.
   TULLE_INLINE u64* summary() const { return bits_ + 2 * words_ + 2; }
   TULLE_INLINE i64 summaries() const { return words_ / 64 + 1; }
