@@ -51,6 +51,11 @@ function(tulle_add_kernels target)
     COMMENT "Emitting Tulle kernels for ${target}"
     VERBATIM)
   target_sources(${target} PRIVATE ${outputs})
+  # With AVX-512, Clang would turn separate loads into slower gathers.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 17
+     AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT arg_CUDA)
+    set_property(SOURCE ${folder}/${name}.cpp APPEND PROPERTY COMPILE_OPTIONS -mno-gather -mno-scatter)
+  endif()
   # Unlike target_link_libraries, this suits a target that uses either of that command's two signatures.
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES tulle::runtime)
   set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES tulle::runtime)

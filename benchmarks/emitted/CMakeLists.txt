@@ -13,6 +13,9 @@ add_custom_command(OUTPUT extracted.cpp
   VERBATIM)
 set(SYSTEM_compiler ${CMAKE_CXX_COMPILER})
 set(CLANG_compiler ${TULLE_CLANG})
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  list(APPEND CLANG_compiler -mno-gather -mno-scatter)
+endif()
 foreach(kind SYSTEM CLANG)
   set(library ${CMAKE_CURRENT_BINARY_DIR}/${kind}_kernels.so)
   add_custom_command(OUTPUT ${library}

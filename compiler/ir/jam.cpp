@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Stmt::Kind;
 
-/// Up to this many trips are unrolled, so that their totals stay in vector registers.
+/// Up to this many trips are unrolled, so that their totals stay in registers.
 constexpr int max_unrolled_group = 16;
 
 /// Turns a test of `counter + offset` around a loop's whole body into bounds, which leaves the loop fit for vectors.
@@ -97,7 +97,7 @@ class Jammer {
     code_.append(std::move(together));
   }
 
-  /// Where all the trips pass their test, as they mostly do, they run as vectors.
+  /// Where all the trips pass their test, as they mostly do, they run without branches.
   Block unrolled_step() const {
     const Block& body = inner_->body;
     if (body.size() != 1 || body[0].kind != Kind::branch) return block_of(unrolled(body));

@@ -28,6 +28,9 @@ std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Varia
   const Operand& operand = *access->operand;
   const bool suits_the_loops = is_readable(operand.format()) && is_concordant(*access, nesting);
   const bool is_required = access->is_scanned && !suits_the_loops;
+  const bool is_walked_as_it_is = suits_the_loops && !access->is_scanned;
+  const bool is_sought = !access->kind(0).full && access->variables[0] != nesting[0];
+  if (is_walked_as_it_is && !is_sought) return std::nullopt;
   Variables levels = nesting;
   std::erase_if(levels, [&](const Variable& variable) { return !contains(access->pattern_indices, variable.index); });
   const int sparse_depth = static_cast<int>(levels.size());
@@ -36,9 +39,7 @@ std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Varia
   const Format format =
       exact_format(access->indices, levels, sparse_depth, operand.entries() / profile.cells(trailing), profile);
   // A first level that inner loops seek in again and again may be better dense.
-  const bool may_spare_seeks =
-      !access->kind(0).full && access->variables[0] != nesting[0] && traits(format.level(0).kind).full;
-  if (suits_the_loops && !access->is_scanned && !may_spare_seeks) return std::nullopt;
+  if (is_walked_as_it_is && !traits(format.level(0).kind).full) return std::nullopt;
   return Conversion{access, format.with_implicit_value(operand.format().implicit_value()), is_required};
 }
 

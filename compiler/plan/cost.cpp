@@ -226,7 +226,8 @@ bool repeats_sparse_work(const Nest& nest) {
 }
 
 /// The bytes of a large operand that are read again because the outer loops are not among its own.
-double bytes_swept_again(const Access& access, const Nest& nest, const Profile& profile) {
+double bytes_swept_again(const Access& access, const std::vector<AccessPtr>& all, const Nest& nest,
+                         const Profile& profile) {
   const double bytes = access.operand->entries() * static_cast<double>(size_of(access.operand->layout.type));
   if (nest.panel && access.sparse_depth == 0) return 0;
   double swept_bytes = bytes;
@@ -236,7 +237,7 @@ double bytes_swept_again(const Access& access, const Nest& nest, const Profile& 
       return contains(other->pattern_indices, loop.variable.index);
     };
     const bool is_own = contains(access.indices, loop.variable.index);
-    if (is_own != loop.tile.has_value() || std::ranges::any_of(accesses_of(nest.body), is_sparse_along_it)) break;
+    if (is_own != loop.tile.has_value() || std::ranges::any_of(all, is_sparse_along_it)) break;
     if (is_own) swept_bytes /= steps_of(loop, profile);
     else sweeps *= profile.size(loop.variable);
   }
@@ -275,8 +276,9 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !marks_words) {
     cost *= price::counting_factor;
   }
-  for (const AccessPtr& access : accesses_of(nest.body))
-    cost += bytes_swept_again(*access, nest, profile) * price::swept_byte;
+  const std::vector<AccessPtr> accesses = accesses_of(nest.body);
+  for (const AccessPtr& access : accesses)
+    cost += bytes_swept_again(*access, accesses, nest, profile) * price::swept_byte;
   if (repeats_sparse_work(nest)) cost += estimator.total * price::skew_factor;
   if (nest.parallel && nest.parallel->reduces) cost += cells * 2 * price::painted_cell;
   return cost_of_a_step + cost * (nest.parallel ? 1 : price::serial_factor);

@@ -94,9 +94,10 @@ std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<st
     const double enough = profile.is_for_gpu ? enough_trips_for_a_gpu : enough_trips;
     const auto merit = [&](const Loop* loop) { return std::min(steps_of(*loop, profile), enough); };
     const Parallel outermost = cut(nest, *std::ranges::max(loops, {}, merit), profile);
+    if (!outermost.reduces) return outermost;
     const auto inner =
         std::ranges::find_if(loops, [&](const Loop* loop) { return spares_partials(nest, *loop, profile); });
-    return outermost.reduces && inner != loops.end() ? cut(nest, **inner, profile) : outermost;
+    return inner != loops.end() ? cut(nest, **inner, profile) : outermost;
   }
   std::string possible;
   for (const Loop* loop : loops) {

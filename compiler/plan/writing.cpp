@@ -76,7 +76,8 @@ class Chooser {
       }
     }
     if (has_repeats(assignment_.indices) || assignment_.indices.empty()) return std::nullopt;
-    for (const Format& natural : {sparse_format(), block_format()}) {
+    for (const auto format : {&Chooser::sparse_format, &Chooser::block_format}) {
+      const Format natural = (this->*format)();
       const std::optional<Write> write = way_to_append(natural);
       if (write) return assignment_.format ? repacked(*write, natural) : direct(*write, natural);
     }

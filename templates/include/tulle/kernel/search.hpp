@@ -47,10 +47,9 @@ TULLE_INLINE i64 run_end(Coordinates coordinates, i64 begin, i64 end) {
   for (int taken = 0; taken < linear_strides && begin + stride < end; ++taken, begin += stride) {
     if (coordinates[begin + stride] == own) continue;
     // Counting needs no branch, where a run's length is hard to predict.
-    int length = 0;
-    TULLE_UNROLL(8)
-    for (int step = 0; step < stride; ++step) length += coordinates[begin + step] == own;
-    return begin + length;
+    const auto is_own = [&](i64 step) TULLE_LAMBDA { return i64(coordinates[begin + step] == own); };
+    begin += 4 * is_own(4);
+    return begin + 1 + is_own(1) + is_own(2) + is_own(3);
   }
   return seek(coordinates, begin, end, i64(own) + 1);
 }
