@@ -33,7 +33,7 @@ class Deferrer {
     for (Stmt& stmt : block) {
       const std::optional<std::size_t> sum = stmt.schedule.shares_lane_sums ? leading_sum(stmt.body) : std::nullopt;
       if (sum) {
-        std::ranges::move(in_groups(std::move(stmt), *sum), std::back_inserter(result));
+        std::ranges::move(with_shared_sums(std::move(stmt), *sum), std::back_inserter(result));
       } else {
         stmt.body = rewritten(std::move(stmt.body));
         result.push_back(deferred(std::move(stmt)));
@@ -90,7 +90,7 @@ class Deferrer {
     return is_finished ? std::optional(sum - body.begin()) : std::nullopt;
   }
 
-  Block in_groups(Stmt loop, std::size_t declared_at) const {
+  Block with_shared_sums(Stmt loop, std::size_t declared_at) const {
     const Expr sum = loop.body[declared_at].target;
     Block use = std::move(loop.body);
     use.erase(use.begin() + static_cast<std::ptrdiff_t>(declared_at));

@@ -8,12 +8,13 @@ namespace {
 constexpr double min_row_bytes = 64;
 constexpr double min_block_bytes = 160;
 constexpr double max_row_bytes = 512;
-constexpr double bytes_ahead = 4096;
+constexpr double bytes_ahead = 1536;
 /// A processor whose vectors are whole cache lines has a larger cache, and takes so few instructions for a row that it
 /// looks far enough ahead by itself, until it mispredicts a fiber's end.
 constexpr int line_bytes = 64;
 constexpr double min_bytes_for_wide_vectors = 1'500'000;
 constexpr double max_trips_for_wide_vectors = 16;
+constexpr double bytes_ahead_for_wide_vectors = 4096;
 
 class Prefetcher {
  public:
@@ -41,7 +42,7 @@ class Prefetcher {
   }
 
   /// The processor falls behind on a stream of large blocks.
-  static void add_blocks(Loop& loop) {
+  void add_blocks(Loop& loop) const {
     const Visit* driver = loop.sole_driver();
     if (driver == nullptr || driver->level + 1 != driver->access->sparse_depth) return;
     const Operand& operand = *driver->access->operand;
@@ -51,11 +52,17 @@ class Prefetcher {
     if (operand.layout.strided_values || bytes < min_block_bytes || bytes > max_row_bytes ||
         operand.entries() * element < min_uncached_bytes)
       return;
-    loop.prefetched.push_back({driver->access, static_cast<int>(cells), static_cast<int>(bytes_ahead / bytes)});
+    loop.prefetched.push_back({driver->access, static_cast<int>(cells), distance(bytes)});
+  }
+
+  bool has_wide_vectors() const { return profile_.vector_bytes >= line_bytes; }
+
+  int distance(double bytes) const {
+    return static_cast<int>((has_wide_vectors() ? bytes_ahead_for_wide_vectors : bytes_ahead) / bytes);
   }
 
   bool stalls(const Loop& loop, double array_bytes) const {
-    if (profile_.vector_bytes < line_bytes) return array_bytes >= min_uncached_bytes;
+    if (!has_wide_vectors()) return array_bytes >= min_uncached_bytes;
     return array_bytes >= min_bytes_for_wide_vectors && trips_of(loop, profile_) <= max_trips_for_wide_vectors;
   }
 
@@ -76,7 +83,7 @@ class Prefetcher {
     const double bytes = elements * element;
     if (bytes < min_row_bytes || bytes > max_row_bytes || !stalls(loop, profile_.cells(array->indices) * element))
       return;
-    loop.prefetched.push_back({array, static_cast<int>(elements), static_cast<int>(bytes_ahead / bytes)});
+    loop.prefetched.push_back({array, static_cast<int>(elements), distance(bytes)});
   }
 
   const Nest& nest_;

@@ -1,4 +1,4 @@
-// Which loops ask the cache for the rows that their later coordinates will select.
+// Which loops ask the cache for their later blocks, or for the rows that their later coordinates will select.
 #pragma once
 
 #include "compiler/plan/plan.hpp"

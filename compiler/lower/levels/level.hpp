@@ -35,7 +35,7 @@ class Level {
   }
   /// The first position of the fiber from `from` on whose coordinate is at least `target`, or the fiber's end.
   virtual ir::Expr seek(const Range& fiber, const ir::Expr& from, const ir::Expr& target) const;
-  /// The same, for a target that may lie anywhere in the fiber.
+  /// The same, for a target that may lie anywhere. If it is often outside the fiber, the ends are tried first.
   virtual ir::Expr search(const Range& fiber, const ir::Expr& target, bool is_often_outside) const;
 
   /// Whether the positions around a fiber hold valid coordinates too.
