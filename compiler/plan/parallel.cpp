@@ -93,7 +93,7 @@ std::optional<Parallel> choose_parallel(const Nest& nest, const std::optional<st
   if (!wanted) {
     const double enough = profile.is_for_gpu ? enough_trips_for_a_gpu : enough_trips;
     const auto merit = [&](const Loop* loop) { return std::min(steps_of(*loop, profile), enough); };
-    const Parallel outermost = cut(nest, *std::ranges::max(loops, {}, merit), profile);
+    Parallel outermost = cut(nest, *std::ranges::max(loops, {}, merit), profile);
     if (!outermost.reduces) return outermost;
     const auto inner =
         std::ranges::find_if(loops, [&](const Loop* loop) { return spares_partials(nest, *loop, profile); });

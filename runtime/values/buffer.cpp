@@ -35,11 +35,12 @@ std::shared_ptr<void> from_heap(std::size_t used) {
   const std::size_t alignment = used >= min_huge_page_buffer ? huge_page_bytes : vector_alignment;
   const std::size_t bytes = (used + alignment - 1) / alignment * alignment;
   std::size_t space = bytes + alignment;
-  const std::shared_ptr<void> block(data = std::malloc(space), std::free);
+  data = std::malloc(space);
   if (data == nullptr) throw std::bad_alloc();
+  std::shared_ptr<void> block(data, std::free);
   std::align(alignment, bytes, data, space);
   if (alignment == huge_page_bytes) madvise(data, bytes, MADV_HUGEPAGE);
-  return {block, data};
+  return {std::move(block), data};
 }
 
 std::shared_ptr<void> from_host(const std::shared_ptr<std::pmr::memory_resource>& allocator, std::size_t bytes) {
