@@ -50,7 +50,7 @@ Block coalesced(Stmt loop) {
   const Expr start = block[0].value;
   block[0].value = replaced(start, loop.target, loop.value);
   block[1].value = replaced(start, loop.target, loop.end);
-  block[2].schedule.fiber = {};
+  block[2].schedule.fiber = {};  // The loop now spans several fibers, which may have the same coordinate.
   return block;
 }
 

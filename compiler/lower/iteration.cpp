@@ -229,7 +229,7 @@ class LoopEmitter {
   void locate(const plan::Visit& visit, Scope& scope) {
     const Variable& level = visit.access->variables[visit.level];
     const Expr coordinate = scope.coordinate(level);
-    if (!visit.access->kind(visit.level).full) return Walker(visit, scope, output_).probe(coordinate, scope);
+    if (!visit.is_full()) return Walker(visit, scope, output_).probe(coordinate, scope);
     Cursor& cursor = scope.cursor(*visit.access);
     const Expr position = cursor.run.begin * output_.arguments.size(level) + coordinate;
     cursor.run = {position, position + 1};

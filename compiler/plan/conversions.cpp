@@ -29,6 +29,7 @@ std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Varia
   const bool suits_the_loops = is_readable(operand.format()) && is_concordant(*access, nesting);
   const bool is_required = access->is_scanned && !suits_the_loops;
   const bool is_walked_as_it_is = suits_the_loops && !access->is_scanned;
+  // A first level that inner loops seek in again and again may be better dense.
   const bool is_sought = !access->kind(0).full && access->variables[0] != nesting[0];
   if (is_walked_as_it_is && !is_sought) return std::nullopt;
   Variables levels = nesting;
@@ -38,7 +39,6 @@ std::optional<Conversion> sparse_conversion(const AccessPtr& access, const Varia
   for (const Index& index : trailing) levels.push_back({index});
   const Format format =
       exact_format(access->indices, levels, sparse_depth, operand.entries() / profile.cells(trailing), profile);
-  // A first level that inner loops seek in again and again may be better dense.
   if (is_walked_as_it_is && !traits(format.level(0).kind).full) return std::nullopt;
   return Conversion{access, format.with_implicit_value(operand.format().implicit_value()), is_required};
 }

@@ -12,7 +12,7 @@ constexpr double min_counted_fiber = 4;
 /// A digest takes a pass over all the fibers, however few of them the loops reach.
 constexpr double min_visits_per_fiber = 1.5;
 
-bool is_sparse(const Visit& visit) { return !visit.access->kind(visit.level).full; }
+bool is_sparse(const Visit& visit) { return !visit.is_full(); }
 
 std::ptrdiff_t sparse_visits(const Loop& loop) { return std::ranges::count_if(loop.visits, is_sparse); }
 

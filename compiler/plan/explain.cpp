@@ -24,7 +24,7 @@ std::string describe_visits(const Loop& loop) {
   for (const How how : {How::drives, How::follows, How::looks_up, How::locates, How::mirrors}) {
     std::vector<std::string_view> keys;
     for (const Visit& visit : loop.visits) {
-      if (visit.how == how && !visit.access->kind(visit.level).full) extend(keys, {visit.access->key});
+      if (visit.how == how && !visit.is_full()) extend(keys, {visit.access->key});
     }
     std::string_view verb = verbs[static_cast<int>(how)];
     if (how == How::drives && keys.size() > 1) verb = "merging";

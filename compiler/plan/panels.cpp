@@ -13,9 +13,7 @@ constexpr double min_panel_coordinates = 24;
 
 /// Whether each panel's share of the reduction is found by arithmetic, and has entries in every row.
 bool has_fixed_fibers(const Reduction& reduction) {
-  const auto is_regular = [](const Visit& visit) {
-    return visit.access->kind(visit.level).full || visit.access->level(visit.level).n > 0;
-  };
+  const auto is_regular = [](const Visit& visit) { return visit.is_full() || visit.access->level(visit.level).n > 0; };
   const auto is_simple = [&](const Loop& loop) {
     return loop.reductions.empty() && std::ranges::all_of(loop.visits, is_regular);
   };

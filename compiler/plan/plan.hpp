@@ -30,6 +30,8 @@ struct Visit {
   AccessPtr mirrored;
   OperandPtr digest;  ///< Of its fibers, which are then marked, counted or looked up a word at a time.
 
+  /// Whether the level has every coordinate, so that arithmetic finds a position.
+  bool is_full() const { return access->kind(level).full; }
   /// Whether the positions with equal coordinates are taken together.
   bool finds_runs() const { return !access->level(level).unique && !access->is_scanned; }
 };

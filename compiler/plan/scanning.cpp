@@ -23,7 +23,7 @@ bool is_linear(const TermPtr& term, const Access& access) {
 
 bool is_sound(const Visit& visit, const Loop& loop, const TermPtr& body, bool sums) {
   const Access& access = *visit.access;
-  if (!access.is_scanned || access.kind(visit.level).full) return true;
+  if (!access.is_scanned || visit.is_full()) return true;
   const auto is_it = [&](const AccessPtr& required) { return required->key == access.key; };
   const bool drives_alone =
       visit.how == Visit::How::drives && std::ranges::count(loop.visits, Visit::How::drives, &Visit::how) == 1;

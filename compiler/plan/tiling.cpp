@@ -31,8 +31,6 @@ const TermPtr& before_rounding(const Nest& nest, const Profile& profile) {
   return rounds && !nest.accumulator && !profile.is_for_gpu ? body->body() : body;
 }
 
-bool is_arithmetic(const Visit& visit) { return visit.access->kind(visit.level).full; }
-
 class Tiler {
  public:
   Tiler(const Nest& nest, const std::optional<TileWidths>& wanted, const Profile& profile)
@@ -99,7 +97,7 @@ class Tiler {
     const bool may_gather = may_stride && inside.has_loops && !inside.has_reductions && !inside.is_sparse;
     const bool may_scatter = may_stride && inside.has_reductions && nest_.write == Write::located;
     if (!has_tiles(body->type, owner != nullptr ? owner->op : nest_.accumulator.value_or(Op::add)) || !is_dense ||
-        !std::ranges::all_of(loop.visits, is_arithmetic) ||
+        !std::ranges::all_of(loop.visits, &Visit::is_full) ||
         !Lanes{variable, body->type, profile_.is_for_gpu, may_gather}.compute(body)) {
       return false;
     }
@@ -124,7 +122,7 @@ class Tiler {
     const Access& access = *driver->access;
     const Layout& layout = access.operand->layout;
     const auto n = static_cast<int>(access.level(driver->level).n);
-    const auto is_plain = [&](const Visit& visit) { return &visit == driver || is_arithmetic(visit); };
+    const auto is_plain = [&](const Visit& visit) { return &visit == driver || visit.is_full(); };
     const auto is_simple = [&](const Loop& loop) {
       return loop.reductions.empty() && std::ranges::all_of(loop.visits, is_plain);
     };

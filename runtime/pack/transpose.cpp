@@ -73,6 +73,7 @@ void scatter_fibers(const Indices& positions, const Index* buckets, const Buffer
         });
   };
   Tile<Interval> entries;
+  // Not `for_each_tile`: as a closure, this loop takes up to 40% longer.
   for (std::int64_t first = share.fibers.begin; first < share.fibers.end; first += tile_size) {
     const std::int64_t count = std::min(tile_size, share.fibers.end - first);
     list_entries(positions, buckets, {first, first + count}, share.buckets, entries);

@@ -24,7 +24,7 @@ TULLE_INLINE Vector<Index> group_starts() {
   else return Vector<Index>{(Lane / N * M)...};
 }
 
-/// The same for all lanes. Groups that are half full are permuted in registers.
+/// `pick_first` for all lanes. Groups that are half full are permuted in registers.
 template <int N, int M, class T, class Offset>
 TULLE_INLINE Vector<T> pick(const T* groups, const Offset* offsets) {
   constexpr int lanes = lane_count<T>;
