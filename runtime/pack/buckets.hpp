@@ -18,6 +18,9 @@ struct Buckets {
   bool shares_values = false;  ///< Whether `values` is still the caller's buffer, which must not be written.
 };
 
+/// Searching for the end of a bucket costs as much as marking this many entries.
+constexpr std::int64_t entries_per_search = 48;
+
 /// Thrown when two entries meet and there is no combiner. `pack` finds out which they were.
 struct DuplicateFound : std::exception {};
 

@@ -14,7 +14,7 @@ constexpr int max_narrow_key_bits = 31;
 /// Where the format has no leading dense level to count by, buckets are made to hold about this many entries.
 constexpr std::int64_t entries_per_bucket = 16;
 /// Shuffled entries are sorted in batches that fit the cache, of which one pass can fill only so many.
-constexpr std::int64_t entries_per_batch = 2048;
+constexpr std::int64_t entries_per_batch = 1024;
 constexpr int max_batch_bits = 11;
 /// Blocks are looked up in a table if it has at most this many elements for each entry.
 constexpr std::int64_t max_table_ratio = 2;

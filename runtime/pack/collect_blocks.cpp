@@ -7,6 +7,7 @@
 #include <tulle/kernel/sort.hpp>
 
 #include "runtime/pack/buckets.hpp"
+#include "runtime/support/vectors.hpp"
 
 namespace tulle {
 namespace {
@@ -26,12 +27,7 @@ class Namer {
   /// Gives the end of what it wrote.
   KeyType* name(std::span<const KeyType> keys, KeyType* names) {
     if (keys.empty()) return names;
-    KeyType least = keys[0];
-    KeyType greatest = keys[0];
-    for (const KeyType key : keys) {
-      least = std::min(least, key);
-      greatest = std::max(greatest, key);
-    }
+    const auto [least, greatest] = with_widest_vectors([=](auto /*bytes*/) { return bounds_of(keys); });
     const Interval span{least >> offset_bits_, (greatest >> offset_bits_) + 1};
     return span.size() <= flags_per_entry * std::ssize(keys) ? by_scanning(keys, span, names) : by_sorting(keys, names);
   }

@@ -13,26 +13,20 @@ namespace {
 
 /// In entries. Stores to scattered places retire one by one, while prefetches overlap.
 constexpr std::int64_t prefetch_distance = 16;
+constexpr std::int64_t min_long_bucket = 64;
 constexpr std::int64_t min_entries_per_part = 1 << 13;
-/// Searching for the end of a bucket costs as much as marking this many entries.
-constexpr std::int64_t entries_per_search = 48;
 
 template <class Index>
 bool descends_within(const Key& key, Interval tile) {
   Tile<Index> scratch;
-  const Index* keys = key.load(tile, scratch.data());
-  Index signs = 0;
-  for (std::int64_t k = 1; k < tile.size(); ++k) signs |= keys[k] - keys[k - 1];
-  return signs < 0;
+  return falls(key.load(tile, scratch.data()), tile.size());
 }
 
 /// Records the end of each bucket that ends among the first `count` entries, which start at `origin`.
 /// False if the buckets do not ascend.
 template <class Index>
 bool mark_ends(const Index* buckets, std::int64_t count, std::int64_t* ends, std::int64_t origin) {
-  Index signs = 0;
-  for (std::int64_t k = 0; k < count; ++k) signs |= buckets[k + 1] - buckets[k];
-  if (signs < 0) return false;
+  if (falls(buckets, count + 1)) return false;
   // Parts that each ascend may yet share a bucket, if the whole does not.
   const auto mark = [=](std::int64_t k) {
     std::atomic_ref(ends[buckets[k]]).store(origin + k + 1, std::memory_order_relaxed);
@@ -120,29 +114,58 @@ void count_parts(const Key& bucket, std::span<const std::int64_t> bounds, const 
   groups.starts()[buckets.end] = bounds.back() - bounds.front();
 }
 
+/// Some entries, and where entries go.
+template <class Index, class Value>
+struct Scatter {
+  const Index* buckets;
+  const Index* keys;
+  const Value* values;
+  Index* next;  ///< For each bucket.
+  Index* placed_keys;
+  Value* placed_values;
+
+  /// Each bucket is filled line by line, so what follows a place is needed next.
+  void into_long_buckets(std::int64_t count) const {
+    constexpr std::int64_t line = 64;
+    const auto prefetch = [*this](const auto& move) {
+      kernel::prefetch(placed_keys, move.place + (line / sizeof(Index)), 1);
+      kernel::prefetch(placed_values, move.place + (line / sizeof(Value)), 1);
+      return move;
+    };
+    in_batches(
+        {0, count}, [*this](std::int64_t k) { return Move{buckets[k], keys[k], values[k].bits}; }, take_places(next),
+        prefetch, store_moves(placed_keys, placed_values));
+  }
+
+  /// The places are all found first, so that they can be prefetched.
+  void into_short_buckets(std::int64_t count) const {
+    std::array<Index, tile_size + prefetch_distance> places;
+    Index* const place = places.data();
+    in_batches(
+        {0, count}, [*this](std::int64_t k) { return std::pair(k, buckets[k]); },
+        [*this](const auto& entry) { return std::pair(entry.first, next[entry.second]++); },
+        [=](const auto& entry) { place[entry.first] = entry.second; });
+    std::fill_n(place + count, prefetch_distance, 0);
+    const auto load = [=, *this](std::int64_t k) {
+      __builtin_prefetch(placed_keys + place[k + prefetch_distance], 1);
+      __builtin_prefetch(placed_values + place[k + prefetch_distance], 1);
+      return Move{place[k], keys[k], values[k].bits};
+    };
+    in_batches({0, count}, load, store_moves(placed_keys, placed_values));
+  }
+};
+
 template <class Index, class Value>
 void scatter_part(const Key& bucket, const Key& key, const Buffer& values, Interval part, Index* next,
                   const Buckets& result) {
-  auto* placed_keys = elements<Index>(result.keys);
-  auto* placed_values = elements<Value>(result.values);
   for_each_tile(part, [&](Interval tile) {
-    std::array<Index, tile_size + prefetch_distance> places;
-    Tile<Index> scratch;
-    const Index* buckets = bucket.load(tile, places.data());
-    const Index* keys = key.load(tile, scratch.data());
-    const Value* from = elements<Value>(values) + tile.begin;
-    Index* place = places.data();
-    in_batches(
-        {0, tile.size()}, [=](std::int64_t k) { return std::pair(k, buckets[k]); },
-        [=](const auto& entry) { return std::pair(entry.first, next[entry.second]++); },
-        [=](const auto& entry) { place[entry.first] = entry.second; });
-    std::fill_n(place + tile.size(), prefetch_distance, 0);
-    const auto load = [=](std::int64_t k) {
-      __builtin_prefetch(placed_keys + place[k + prefetch_distance], 1);
-      __builtin_prefetch(placed_values + place[k + prefetch_distance], 1);
-      return Move{place[k], keys[k], from[k].bits};
-    };
-    in_batches({0, tile.size()}, load, store_moves(placed_keys, placed_values));
+    Tile<Index> buckets;
+    Tile<Index> keys;
+    const Scatter<Index, Value> scatter{bucket.load(tile, buckets.data()),    key.load(tile, keys.data()),
+                                        elements<Value>(values) + tile.begin, next,
+                                        elements<Index>(result.keys),         elements<Value>(result.values)};
+    if (part.size() >= min_long_bucket * result.groups.count()) scatter.into_long_buckets(tile.size());
+    else scatter.into_short_buckets(tile.size());
   });
 }
 

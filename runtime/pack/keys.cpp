@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "runtime/format/maps.hpp"
+#include "runtime/support/vectors.hpp"
 #include "runtime/values/arrays.hpp"
 
 namespace tulle {
@@ -19,6 +20,11 @@ struct BitField {
   Unsigned mask = ~Unsigned{0};
 
   Unsigned operator()(Unsigned value) const { return (value >> shift) & mask; }
+
+  template <class Index>
+  void extract(const Index* values, std::int64_t count, Index* fields) const {
+    with_widest_vectors([=, *this](auto /*bytes*/) { std::transform(values, values + count, fields, *this); });
+  }
 };
 
 template <class Unsigned>
@@ -42,7 +48,7 @@ void divide(const Index* values, std::span<Index> results, const LevelExpression
     }
   };
   if (const auto field = as_bit_field<Unsigned>(expression)) {
-    std::transform(values, values + results.size(), results.begin(), *field);
+    field->extract(values, std::ssize(results), results.data());
   } else if constexpr (sizeof(Index) == sizeof(std::uint32_t)) {
     // Multiplying by the rounded-up reciprocal is exact for 32-bit numbers, and much faster than dividing.
     const __uint128_t reciprocal = (~std::uint64_t{0} / divisor) + 1;
@@ -80,12 +86,10 @@ void LevelColumn::add_to(const Index* sum, std::int64_t weight, Interval tile, I
   Tile<Index> scratch;
   const auto own_field = as_bit_field<Unsigned>(expression_);
   const Index* values = own_field ? first_.load(tile, scratch.data()) : load(tile, scratch.data());
-  const auto add = [=, field = own_field.value_or(BitField<Unsigned>{}), size = tile.size()](const auto& weigh) {
-    for (std::int64_t k = 0; k < size; ++k) result[k] = static_cast<Index>(sum[k] + weigh(field(values[k])));
-  };
   const auto factor = static_cast<Unsigned>(weight);
-  if (std::has_single_bit(factor)) add([shift = std::countr_zero(factor)](Unsigned digit) { return digit << shift; });
-  else add([=](Unsigned digit) { return digit * factor; });
+  with_widest_vectors([=, field = own_field.value_or(BitField<Unsigned>{}), size = tile.size()](auto /*bytes*/) {
+    for (std::int64_t k = 0; k < size; ++k) result[k] = static_cast<Index>(sum[k] + (factor * field(values[k])));
+  });
 }
 
 void Key::append(const Key& low, std::int64_t radix) {
@@ -103,7 +107,7 @@ const Index* Key::load(Interval tile, Index* scratch) const {
   }
   if (dropped_bits_ == 0 && mask_ == -1) return sum;
   using Unsigned = std::make_unsigned_t<Index>;
-  std::transform(sum, sum + size, scratch, BitField<Unsigned>{dropped_bits_, static_cast<Unsigned>(mask_)});
+  BitField<Unsigned>{dropped_bits_, static_cast<Unsigned>(mask_)}.extract(sum, size, scratch);
   return scratch;
 }
 template const std::int32_t* Key::load(Interval, std::int32_t*) const;

@@ -1,109 +1,24 @@
 #include <algorithm>
-#include <array>
 #include <atomic>
-#include <bit>
-#include <cstring>
 #include <numeric>
 #include <utility>
 
+#include <tulle/kernel/search.hpp>
+
 #include "runtime/pack/buckets.hpp"
+#include "runtime/pack/sorter.hpp"
 
 namespace tulle {
 namespace {
 
-/// Up to this many keys, comparing every pair in vector registers beats any sort that branches.
-constexpr std::int64_t max_ranked_keys = 96;
-constexpr int max_digit_bits = 12;
-
-/// A stable sort of one bucket at a time, with scratch space that it keeps.
-template <class KeyType, class Value>
-class BucketSorter {
- public:
-  void sort(std::span<KeyType> keys, Value* values) {
-    if (keys_.size() < keys.size() + lanes) {
-      keys_.resize(keys.size() + lanes);
-      values_.resize(keys.size());
-    }
-    std::fill_n(std::ranges::copy(keys, keys_.begin()).out, lanes, std::numeric_limits<KeyType>::max());
-    std::copy_n(values, keys.size(), values_.data());
-    if (std::ssize(keys) <= max_ranked_keys) {
-      sort_by_rank(keys, values);
-    } else {
-      sort_by_digits(keys, values);
-    }
-  }
-
- private:
-  static constexpr std::size_t lanes = 8;
-
-  void sort_by_rank(std::span<KeyType> keys, Value* values) {
-    const std::size_t padded = (keys.size() + lanes - 1) / lanes * lanes;
-    const KeyType* const unsorted = keys_.data();
-    std::array<std::uint8_t, max_ranked_keys> ties{};
-    for (std::size_t k = 0; k < keys.size(); ++k) {
-      const KeyType key = unsorted[k];
-      KeyType rank = 0;
-      for (std::size_t other = 0; other < padded; ++other) rank += unsorted[other] < key ? 1 : 0;
-      const KeyType place = rank + ties[rank]++;
-      keys[place] = key;
-      values[place] = values_[k];
-    }
-  }
-
-  /// Only the last pass moves keys and values. Those before it order their numbers.
-  void sort_by_digits(std::span<KeyType> keys, Value* values) {
-    const KeyType* const unsorted = keys_.data();
-    KeyType least = keys[0];
-    KeyType greatest = keys[0];
-    for (const KeyType key : keys) {
-      least = std::min(least, key);
-      greatest = std::max(greatest, key);
-    }
-    const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(greatest - least)));
-    // A pass visits every digit, so there should be few more digits than keys.
-    const int widest = std::min(static_cast<int>(std::bit_width(keys.size())) + 1, max_digit_bits);
-    const int passes = (bits + widest - 1) / widest;
-    const Interval all{0, std::ssize(keys)};
-    orders_.resize(std::max(orders_.size(), 2 * keys.size()));
-    KeyType* order = orders_.data();
-    KeyType* next_order = order + keys.size();
-    for (int pass = 0; pass < passes; ++pass, std::swap(order, next_order)) {
-      const int shift = bits * pass / passes;
-      const KeyType radix = KeyType{1} << ((bits * (pass + 1) / passes) - shift);
-      const auto load = [=](std::int64_t k) {
-        return std::pair<std::int64_t, std::int64_t>(k, ((unsorted[k] - least) >> shift) & (radix - 1));
-      };
-      std::array<KeyType, 1 << max_digit_bits> next;
-      const auto take_place = [&](auto entry) { return entry.second = next[entry.second]++, entry; };
-      std::fill_n(next.begin(), radix, 0);
-      in_batches(all, load, take_place);
-      std::exclusive_scan(next.begin(), next.begin() + radix, next.begin(), KeyType{0});
-      const auto scatter = [&](const auto& store) {
-        if (pass == 0) in_batches(all, load, take_place, store);
-        else in_batches(all, [=](std::int64_t k) { return load(order[k]); }, take_place, store);
-      };
-      if (pass + 1 < passes) {
-        scatter([=](const auto& entry) { next_order[entry.second] = static_cast<KeyType>(entry.first); });
-      } else {
-        scatter([=, from = values_.data()](const auto& entry) {
-          keys[entry.second] = unsorted[entry.first];
-          values[entry.second] = from[entry.first];
-        });
-      }
-    }
-  }
-
-  std::vector<KeyType> orders_;
-  std::vector<KeyType> keys_;
-  std::vector<Value> values_;
-};
-
 /// Counts the neighbours that are `related`, without a branch on the keys.
 template <class KeyType, class Relation>
 std::int64_t count_neighbours(const KeyType* keys, Interval range, Relation related) {
-  std::int64_t count = 0;
-  for (std::int64_t k = range.begin + 1; k < range.end; ++k) count += related(keys[k - 1], keys[k]) ? 1 : 0;
-  return count;
+  return with_widest_vectors([=](auto /*bytes*/) {
+    KeyType count = 0;
+    for (std::int64_t k = range.begin + 1; k < range.end; ++k) count += related(keys[k - 1], keys[k]) ? 1 : 0;
+    return count;
+  });
 }
 
 /// The same within the buckets of a range. One long loop and a correction spare a short loop for each bucket.
@@ -126,10 +41,10 @@ bool sort_each(const Buckets& buckets) {
   std::atomic<bool> repeats = false;
   for_each_bucket_range(buckets.groups, [&](Interval range) {
     if (!any_neighbours(keys, starts, range, std::greater_equal())) return;
-    BucketSorter<KeyType, Value> sorter;
+    Sorter sorter(keys, elements<Value>(buckets.values));
     for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
-      const std::span<KeyType> own(keys + starts[bucket], keys + starts[bucket + 1]);
-      if (!std::ranges::is_sorted(own)) sorter.sort(own, elements<Value>(buckets.values) + starts[bucket]);
+      const Interval own{starts[bucket], starts[bucket + 1]};
+      if (!std::is_sorted(keys + own.begin, keys + own.end)) sorter.sort(own);
     }
     if (any_neighbours(keys, starts, range, std::equal_to())) repeats = true;
   });
@@ -176,17 +91,26 @@ void split_buckets(Buckets& buckets, int low_bits, int high_bits, std::int64_t c
   visit_key(buckets.keys.type(), [&]<class KeyType>(KeyType) {
     for_each_bucket_range(buckets.groups, [&, low_bits](Interval range) {
       KeyType* const keys = elements<KeyType>(buckets.keys);
+      const auto mask = static_cast<KeyType>((std::int64_t{1} << low_bits) - 1);
       for (std::int64_t bucket = range.begin; bucket < range.end; ++bucket) {
         const auto [begin, end] = buckets.groups[bucket];
         const std::span ends(split.starts() + 1 + (bucket << high_bits),
                              split.starts() + 1 + std::min((bucket + 1) << high_bits, count));
-        std::ranges::fill(ends, begin);
-        in_batches(
-            {begin, end}, [=](std::int64_t k) { return std::pair(keys[k] >> low_bits, k + 1); },
-            [=](const auto& entry) { ends[entry.first] = entry.second; });
-        std::inclusive_scan(ends.begin(), ends.end(), ends.begin(), std::ranges::max);
-        std::for_each(keys + begin, keys + end,
-                      [mask = (std::int64_t{1} << low_bits) - 1](KeyType& key) { key &= mask; });
+        // A long fiber's end is found by search, and a short one's by marking each entry.
+        if (end - begin > entries_per_search * std::ssize(ends)) {
+          for (std::int64_t fiber = 0, at = begin; fiber < std::ssize(ends); ++fiber) {
+            ends[fiber] = at = kernel::search(keys, at, end, (fiber + 1) << low_bits);
+          }
+        } else {
+          std::ranges::fill(ends, begin);
+          in_batches(
+              {begin, end}, [=](std::int64_t k) { return std::pair(keys[k] >> low_bits, k + 1); },
+              [=](const auto& entry) { ends[entry.first] = entry.second; });
+          std::inclusive_scan(ends.begin(), ends.end(), ends.begin(), std::ranges::max);
+        }
+        with_widest_vectors([own = std::span(keys + begin, keys + end), mask](auto /*bytes*/) {
+          for (KeyType& key : own) key &= mask;
+        });
       }
     });
   });

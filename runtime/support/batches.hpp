@@ -33,6 +33,12 @@ struct Move {
   Bits bits;
 };
 
+/// A stage that turns each move's bucket into the next place in that bucket.
+template <class Index>
+auto take_places(Index* next) {
+  return [=](auto move) { return move.place = next[move.place]++, move; };
+}
+
 /// A last stage.
 template <class Index, class Value>
 auto store_moves(Index* keys, Value* values) {

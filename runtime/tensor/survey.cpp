@@ -6,13 +6,8 @@
 #include <utility>
 
 #include "runtime/format/maps.hpp"
+#include "runtime/support/vectors.hpp"
 #include "runtime/values/arrays.hpp"
-
-#ifdef __x86_64__
-#define TULLE_WIDEST_VECTORS [[gnu::target_clones("avx512f", "avx2", "default")]]
-#else
-#define TULLE_WIDEST_VECTORS
-#endif
 
 namespace tulle {
 namespace {
@@ -45,26 +40,11 @@ template <class Index>
   return {static_cast<Index>(signs) < 0 || std::cmp_greater(greatest, limit), size - 1 - rises};
 }
 
-TULLE_WIDEST_VECTORS Tally tally(const std::int32_t* numbers, std::int64_t size, std::int64_t limit) {
-  return tally_of<std::int32_t>(numbers, size, std::min<std::int64_t>(limit, INT32_MAX));
-}
-
-TULLE_WIDEST_VECTORS Tally tally(const std::int64_t* numbers, std::int64_t size, std::int64_t limit) {
-  return tally_of<std::int64_t>(numbers, size, limit);
-}
-
 template <class Index>
-[[gnu::always_inline]] inline bool any_falls(const Index* numbers, std::int64_t size) {
-  using Bits = std::make_unsigned_t<Index>;
-  Bits signs = 0;
-#pragma omp simd reduction(| : signs)
-  for (std::int64_t at = 1; at < size; ++at) signs |= numbers[at] | (static_cast<Bits>(numbers[at]) - numbers[at - 1]);
-  return static_cast<Index>(signs) < 0;
+Tally tally(const Index* numbers, std::int64_t size, std::int64_t limit) {
+  const auto own_limit = static_cast<Index>(std::min<std::int64_t>(limit, std::numeric_limits<Index>::max()));
+  return with_widest_vectors([=](auto /*bytes*/) { return tally_of(numbers, size, own_limit); });
 }
-
-/// Whether a number from the second on is negative, or less than the last.
-TULLE_WIDEST_VECTORS bool falls(const std::int32_t* numbers, std::int64_t size) { return any_falls(numbers, size); }
-TULLE_WIDEST_VECTORS bool falls(const std::int64_t* numbers, std::int64_t size) { return any_falls(numbers, size); }
 
 /// Some elements, with the one before them.
 template <class Index>

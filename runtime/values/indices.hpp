@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include <tulle/buffer.hpp>
 
@@ -60,8 +61,22 @@ struct Bounds {
   std::int64_t least = std::numeric_limits<std::int64_t>::max();
   std::int64_t greatest = std::numeric_limits<std::int64_t>::min();
 };
+template <class Integer>
+Bounds bounds_of(std::span<const Integer> integers) {
+  Integer least = std::numeric_limits<Integer>::max();
+  Integer greatest = std::numeric_limits<Integer>::min();
+  for (const Integer integer : integers) {
+    least = std::min(least, integer);
+    greatest = std::max(greatest, integer);
+  }
+  return {least, greatest};
+}
 Bounds bounds_of(const Buffer& integers);
 Bounds bounds_of(Type integer_type);
+
+/// Whether a number from the second on is negative, or less than the last.
+template <class Index>
+bool falls(const Index* numbers, std::int64_t count);
 
 /// The default type for integers up to `greatest`.
 inline Type index_type(std::int64_t greatest) {
