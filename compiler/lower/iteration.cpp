@@ -287,16 +287,14 @@ void for_each_word(const LoopSite& site, Output& output, const std::function<voi
 }
 
 void count_common_coordinates(const LoopSite& site, const Expr& tally, Output& output) {
-  ir::Exprs tables;
+  const DigestedFiber own = digested_fiber(*site.loop.sole_driver(), site.scope, output);
+  ir::Exprs arguments = {own.words, own.masks, own.range.begin, own.range.end};
   for (const plan::Visit& visit : site.loop.visits) {
     if (visit.how != How::looks_up) continue;
     const DigestedFiber fiber = digested_fiber(visit, site.scope, output);
-    tables.push_back(cover(visit, "FiberBits", {fiber.words, fiber.masks}, fiber.range, output));
+    arguments.push_back(cover(visit, "FiberBits", {fiber.words, fiber.masks}, fiber.range, output));
   }
-  for_each_word(site, output, [&](const Expr& word, Expr bits) {
-    for (const Expr& table : tables) bits = ir::method(table, "keep", u64, {word, bits});
-    output.code.increment(tally, ir::call("count_bits", i64, {bits}));
-  });
+  output.code.increment(tally, ir::call("count_common", i64, std::move(arguments)));
 }
 
 }  // namespace tulle::lower

@@ -5,6 +5,7 @@
 #include <tulle/kernel/task.hpp>
 
 #include "runtime/support/batches.hpp"
+#include "runtime/support/vectors.hpp"
 #include "runtime/values/arrays.hpp"
 #include "runtime/values/indices.hpp"
 
@@ -14,7 +15,7 @@ namespace {
 constexpr std::uint64_t word_bits = 64;
 constexpr int chunks_per_thread = 4;
 
-/// The words of some parents start where their coordinates do, so nothing is counted first. The rest is never touched.
+/// The words of some parents start where their coordinates do, so nothing is counted first. The rest is left alone.
 /// No loop follows a fiber, and no branch a word, since neither's end is easy to predict.
 template <class Index, class Coordinate>
 class Digester {
@@ -28,6 +29,7 @@ class Digester {
       digester.add_fibers({starts, starts + tile.size() + 1},
                           elements<Index>(result.levels[1].positions) + (2 * tile.begin));
     });
+    digester.pad(positions[parents.end]);
   }
 
  private:
@@ -43,6 +45,13 @@ class Digester {
         masks_(elements<std::uint64_t>(result.values)),
         last_{first - 1} {}
 
+  /// Past `limit`, the next parents have their words or their padding.
+  void pad(std::int64_t limit) const {
+    const std::int64_t count = std::min<std::int64_t>(limit - (last_.slot + 1), kernel::digest_margin);
+    std::fill_n(words_ + last_.slot + 1, count, 0);
+    std::fill_n(masks_ + last_.slot + 1, count, 0);
+  }
+
   void add_fibers(std::span<const std::int64_t> starts, Index* bounds) {
     const std::size_t fibers = starts.size() - 1;
     std::size_t fiber = 0;
@@ -50,7 +59,7 @@ class Digester {
       Tile<std::uint8_t> is_first{};
       Tile<Index> slots;
       for (std::size_t own = fiber; starts[own] < entries.end; ++own) is_first[starts[own] - entries.begin] = 1;
-      add_entries(entries, is_first.data(), slots.data());
+      with_widest_vectors([&](auto /*bytes*/) { add_entries(entries, is_first.data(), slots.data()); });
       for (; starts[fiber] < entries.end; ++fiber) bounds[2 * fiber] = slots[starts[fiber] - entries.begin];
     });
     const auto end = static_cast<Index>(last_.slot + 1);
@@ -87,13 +96,17 @@ class Digester {
 Storage digest(const Storage& source, int level, const Format& format, const Context& context) {
   const LevelBuffers& fibers = source.levels[level];
   const std::int64_t parents = fibers.positions.size() - 1;
-  const std::int64_t entries = fibers.coordinates.size();
+  const std::int64_t entries = fibers.positions.integer(parents);
+  const std::int64_t room = entries + kernel::digest_margin;
   const Type type = format.position_width() == 32 ? u32 : i64;
   Storage result{.shape = {parents, (source.level_size(level) / std::int64_t{word_bits}) + 1},
                  .format = format,
                  .type = u64,
-                 .levels = {{}, {Buffer::allocate(type, 2 * parents), Buffer::allocate(type, entries)}},
-                 .values = Buffer::allocate(u64, entries)};
+                 .levels = {{}, {Buffer::allocate(type, 2 * parents), Buffer::allocate(type, room)}},
+                 .values = Buffer::allocate(u64, room)};
+  for (const Buffer& buffer : {result.levels[1].coordinates, result.values}) {
+    fill_range(Scalar(0).cast(buffer.type()), buffer.data(), entries, room);
+  }
   const auto digest_part = visit_integer(fibers.coordinates.type(), [&]<class Coordinate>(Coordinate) {
     return type == u32 ? &Digester<std::uint32_t, Coordinate>::digest : &Digester<std::int64_t, Coordinate>::digest;
   });

@@ -18,8 +18,8 @@ constexpr int max_chunks_per_thread = 8;
 constexpr double spare_chunk_factor = 8;
 /// A spare chunk with its own partial result needs this much more work for each cell of it.
 constexpr double spare_partial_factor = 4096;
-/// A chunk that is staged should fit the cache.
-constexpr double staged_entries = 12'000;
+/// A chunk that is staged should fit the cache. With smaller ones, threads often wait for each other's counts.
+constexpr double staged_entries = 50'000;
 constexpr int max_staged_chunks = 1 << 16;
 /// A partial result must cost less to clear and combine than its chunk's work.
 constexpr double work_per_partial_cell = 1;

@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 #include <tulle/kernel/elementary.hpp>
+#include <tulle/kernel/fiber_bits.hpp>
 #include <tulle/kernel/search.hpp>
 #include <tulle/kernel/skipped.hpp>
 #include <tulle/kernel/workspace.hpp>
@@ -76,15 +77,20 @@ TEST_P(Scratches, TablesKnowOnlyTheirCurrentFiber) {
 }
 
 TEST_P(Scratches, BitsKnowOnlyTheirCurrentFiber) {
-  const std::vector<u32> words = {0, 1, 0};
-  const std::vector<u64> masks = {0b100100, (u64{1} << 63) + 1, 0b100010};
-  FiberBits table(task, 0, 128, words.data(), masks.data());
-  table.cover(0, 2);
-  EXPECT_EQ(table.keep(0, 0b111110), 0b100100U);
-  EXPECT_EQ(table.keep(1, ~u64{0}), (u64{1} << 63) + 1);
-  table.cover(2, 3);
-  EXPECT_EQ(table.keep(0, 0b111110), 0b100010U);
-  EXPECT_EQ(table.keep(1, ~u64{0}), 0U);
+  const std::vector<u32> words = {0, 1, 2, 3, 4, 5, 0, 5, 1, 0, 0, 0, 0};
+  const std::vector<u64> masks = {0b100100, (u64{1} << 63) + 1, 1, 1, 1, 7, 0b100010, 3, 1, 0, 0, 0, 0};
+  FiberBits table(task, 0, 384, words.data(), masks.data());
+  const auto common_with = [&](i64 begin, i64 end) {
+    return count_common(words.data(), masks.data(), begin, end, table);
+  };
+  table.cover(0, 6);
+  EXPECT_EQ(common_with(0, 6), 10);
+  EXPECT_EQ(common_with(0, 4), 6);
+  EXPECT_EQ(common_with(6, 8), 3);
+  EXPECT_EQ(common_with(6, 6), 0);
+  table.cover(8, 9);
+  EXPECT_EQ(common_with(0, 6), 1);
+  EXPECT_EQ(common_with(6, 8), 0);
 }
 
 TEST_P(Scratches, TalliesForgetEarlierFibersAndTasks) {

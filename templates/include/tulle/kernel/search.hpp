@@ -78,8 +78,10 @@ class CoveredFiber {
   }
 
  protected:
+  TULLE_INLINE bool has_table() const { return slots_ != nullptr; }
+  TULLE_INLINE Slot slot(i64 key) const { return slots_[key]; }
   TULLE_INLINE Slot look_up(i64 key) const {
-    return __builtin_expect(slots_ != nullptr, 1) ? slots_[key] : search_slot(keys_, values_, begin_, end_, key);
+    return usually(has_table()) ? slot(key) : search_slot(keys_, values_, begin_, end_, key);
   }
 
  private:
@@ -107,22 +109,6 @@ struct FiberTable : CoveredFiber<u32, Coordinates, Ranks> {
 
   /// The place of `target` in the fiber, counting from 1; 0 if it is not there.
   TULLE_INLINE i64 rank(i64 target) const { return this->look_up(target); }
-};
-
-struct Masks {
-  const u64* masks;
-
-  TULLE_INLINE u64 operator()(i64 at, i64 /*begin*/) const { return masks[at]; }
-};
-
-/// Finds which of 64 coordinates are there, all at once. It covers the fibers of a digest.
-template <class Words>
-struct FiberBits : CoveredFiber<u64, Words, Masks> {
-  TULLE_INLINE FiberBits(Task& task, int block, i64 extent, Words words, const u64* masks)
-      : FiberBits::CoveredFiber(task, block, extent / 64 + 1, words, {masks}) {}
-
-  /// Those of `bits` whose coordinates, from `64 * word` on, the fiber has.
-  TULLE_INLINE u64 keep(i64 word, u64 bits) const { return bits & this->look_up(word); }
 };
 
 }  // namespace tulle::kernel

@@ -41,6 +41,9 @@ struct Task {
   }
 };
 
+/// A digest can be read this many words past the end of any of its fibers.
+inline constexpr int digest_margin = 4;
+
 /// `result` holds the result's values, or this chunk's partial copy of them.
 using Function = void (*)(Task& task, void* result);
 
