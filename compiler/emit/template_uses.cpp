@@ -50,6 +50,8 @@ std::string print_includes(std::string_view uses) {
                                               {"usually(", "loops"},
                                               {"repeated<", "loops"},
                                               {"prefetch(", "loops"},
+                                              {"panel_of(", "panel"},
+                                              {"skim(", "panel"},
                                               {"scattered<", "scatter"},
                                               {"search(", "search"},
                                               {"run_end(", "search"},
@@ -59,6 +61,7 @@ std::string print_includes(std::string_view uses) {
                                               {"", "task"},
                                               {" for_tiles<", "tile"},
                                               {" for_exact_tiles<", "tile"},
+                                              {"for_twins<", "twins"},
                                               {"run_task<", "warp"},
                                               {"Overflow<", "workspace"}});
   std::string text;

@@ -87,6 +87,10 @@ Expr combiner(Op op) {
   return builtin(op == Op::logical_and ? "And{}" : "Or{}", i64);
 }
 
+Expr neutral(Op op, Type type) {
+  return constant(op == Op::add && is_real(type) ? Scalar(-0.0).cast(type) : notation::identity(op, type));
+}
+
 Expr apply(Op op, Exprs operands) {
   if (op == Op::select) return select(operands[0], operands[1], operands[2]);
   if (op == Op::logical_and || op == Op::logical_or) return logical(op, operands[0], operands[1]);

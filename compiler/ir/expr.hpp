@@ -70,6 +70,8 @@ Expr cast(const Expr& value, Type type);
 Expr select(const Expr& condition, const Expr& if_true, const Expr& if_false);
 /// The templates' object for the step of a reduction.
 Expr combiner(Op op);
+/// Where a reduction can start. For a real sum it is negative zero, whose addition the C++ compiler drops.
+Expr neutral(Op op, Type type);
 /// An operator of the notation, on values.
 Expr apply(Op op, Exprs operands);
 

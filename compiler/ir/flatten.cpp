@@ -30,18 +30,10 @@ bool only_visits_fibers(const Stmt& loop) {
   const Stmt& begin = loop.body[0];
   const Stmt& end = loop.body[1];
   const Stmt& inner = loop.body[2];
-  if (begin.kind != Stmt::Kind::declare || end.kind != Stmt::Kind::declare || inner.kind != Stmt::Kind::count ||
-      begin.value->kind != ExprNode::Kind::element) {
+  if (begin.kind != Stmt::Kind::declare || end.kind != Stmt::Kind::declare || inner.kind != Stmt::Kind::count)
     return false;
-  }
-  const Expr& positions = begin.value->operands[0];
-  const Expr& parent = begin.value->operands[1];
-  const auto is_counter = [&](const Expr& part) { return same(part, loop.target); };
-  const bool parents_are_adjacent =
-      is_counter(parent) ||
-      (parent->applies(Op::add) && is_counter(parent->operands[1]) && !any_part(parent->operands[0], is_counter));
   const auto is_used = [&](const Expr& variable) { return mentions(inner.body, variable); };
-  return parents_are_adjacent && same(end.value, positions[parent + 1]) && same(inner.value, begin.target) &&
+  return adjacent_fibers(begin.value, end.value, loop.target).node() != nullptr && same(inner.value, begin.target) &&
          same(inner.end, end.target) && std::ranges::none_of(Exprs{loop.target, begin.target, end.target}, is_used);
 }
 
@@ -55,6 +47,18 @@ Block coalesced(Stmt loop) {
 }
 
 }  // namespace
+
+Expr adjacent_fibers(const Expr& begin, const Expr& end, const Expr& counter) {
+  if (begin->kind != ExprNode::Kind::element) return {};
+  const Expr& positions = begin->operands[0];
+  const Expr& parent = begin->operands[1];
+  const auto is_counter = [&](const Expr& part) { return same(part, counter); };
+  if (!same(end, positions[parent + 1])) return {};
+  if (is_counter(parent)) return positions;
+  const bool is_offset =
+      parent->applies(Op::add) && is_counter(parent->operands[1]) && !any_part(parent->operands[0], is_counter);
+  return is_offset ? address_of(positions[parent->operands[0]]) : Expr();
+}
 
 Block flatten(Block block) {
   return expanded(std::move(block), [](Stmt stmt) {

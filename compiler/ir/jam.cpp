@@ -89,7 +89,7 @@ class Jammer {
     arrays_.clear();
     for (const Stmt& total : totals_) arrays_.push_back(code_.array(total.target->name, size_, total.value));
     Stmt steps{.kind = Kind::count, .target = inner_->target, .value = inner_->value, .end = inner_->end};
-    Block together = after_names(block_of(std::move(steps)));
+    Block together = with_own_names(names_, block_of(std::move(steps)));
     replace(together, loop_.target, first_);
     together.back().body = is_whole ? unrolled_step() : block_of(clipped(for_each_trip(inner_->body)));
     const Block rest(inner_ + 1, loop_.body.end());
@@ -112,16 +112,8 @@ class Jammer {
     return std::move(code).finish();
   }
 
-  /// Each copy declares its own names.
-  Block after_names(const Block& statements) const {
-    Block block = names_;
-    block.insert(block.end(), statements.begin(), statements.end());
-    for (const Stmt& name : names_) replace(block, name.target, variable(name.target->name, name.target->type));
-    return without_unused(std::move(block), names_.size());
-  }
-
   Block in_trip(const Block& statements, const Expr& place) const {
-    Block body = after_names(statements);
+    Block body = with_own_names(names_, statements);
     for (std::size_t number = 0; number < totals_.size(); ++number)
       replace(body, totals_[number].target, arrays_[number][place]);
     replace(body, loop_.target / size_, group_);

@@ -1,7 +1,5 @@
 #include "compiler/ir/scatter.hpp"
 
-#include <algorithm>
-
 #include <fmt/core.h>
 
 #include "compiler/ir/runs.hpp"
@@ -12,10 +10,14 @@ namespace {
 using Kind = Stmt::Kind;
 
 bool only_updates_a_cell(const Block& body) {
-  const auto is_name = [](const Stmt& stmt) { return stmt.kind == Kind::declare; };
-  if (body.empty() || !std::all_of(body.begin(), body.end() - 1, is_name)) return false;
+  if (body.empty()) return false;
+  bool has_other_effects = false;
+  for_each_stmt(std::span(body).first(body.size() - 1), [&](const Stmt& stmt) {
+    const bool is_own = stmt.kind == Kind::assign && declares(body, stmt.target);
+    has_other_effects |= stmt.kind != Kind::declare && stmt.kind != Kind::count && !is_own;
+  });
   const Stmt& last = body.back();
-  return last.op && last.target->kind == ExprNode::Kind::element &&
+  return !has_other_effects && last.op && last.target->kind == ExprNode::Kind::element &&
          (last.target->type == f32 || last.target->type == f64);
 }
 

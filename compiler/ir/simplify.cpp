@@ -60,4 +60,11 @@ Block without_unused(Block block, std::size_t declarations) {
   return block;
 }
 
+Block with_own_names(const Block& names, const Block& statements) {
+  Block block = names;
+  block.insert(block.end(), statements.begin(), statements.end());
+  for (const Stmt& name : names) replace(block, name.target, variable(name.target->name, name.target->type));
+  return without_unused(std::move(block), names.size());
+}
+
 }  // namespace tulle::ir

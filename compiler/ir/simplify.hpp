@@ -10,4 +10,7 @@ Block without_dead_code(Block block);
 /// Drops those of the first `declarations` statements that nothing after them in the block needs.
 Block without_unused(Block block, std::size_t declarations);
 
+/// The statements, after fresh copies of the declarations in `names` that they need.
+Block with_own_names(const Block& names, const Block& statements);
+
 }  // namespace tulle::ir

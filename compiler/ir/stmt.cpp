@@ -81,8 +81,11 @@ Expr Builder::var(std::string name, const Expr& initial) {
 }
 
 Expr Builder::array(std::string name, std::int64_t size, const Expr& initial) {
-  return declare(variable(std::move(name), initial->type, true),
-                 call(fmt::format("repeated<{}>", size), initial->type, {initial}), "auto");
+  return array(std::move(name), call(fmt::format("repeated<{}>", size), initial->type, {initial}));
+}
+
+Expr Builder::array(std::string name, const Expr& maker) {
+  return declare(variable(std::move(name), maker->type, true), maker, "auto");
 }
 
 Expr Builder::object(std::string name, std::string type_name, const Expr& initial) {

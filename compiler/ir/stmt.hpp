@@ -29,6 +29,12 @@ struct FiberFacts {
   Expr runs;              ///< Its coordinates, if they ascend strictly and often by one; see runs.hpp.
 };
 
+/// Up to `most` trips whose fibers have the same `coordinates` may walk them together; see twins.hpp.
+struct Twinning {
+  int most = 1;
+  Expr coordinates;
+};
+
 /// How a counted loop should run.
 struct Schedule {
   std::optional<Tiling> tiling;
@@ -36,6 +42,7 @@ struct Schedule {
   int interleave = 1;
   int jam = 1;  ///< Aligned groups of this many trips have equal ranges in their first inner loop; see jam.hpp.
   bool is_spread = false;  ///< Over the lanes of a warp; see warps.hpp.
+  Twinning twins;
   FiberFacts fiber;
   bool may_look_back = false;     ///< The body can be evaluated for any counter from 0 on.
   bool shares_lane_sums = false;  ///< Between a few trips; see lane_sums.hpp.
@@ -112,6 +119,8 @@ class Builder {
   Expr let_index(std::string name, const Expr& value);
   Expr var(std::string name, const Expr& initial);
   Expr array(std::string name, std::int64_t size, const Expr& initial);
+  /// From a call whose first argument is like an element.
+  Expr array(std::string name, const Expr& maker);
   /// Of a type that the IR knows only by name.
   Expr object(std::string name, std::string type_name, const Expr& initial);
 
@@ -126,12 +135,13 @@ class Builder {
   void branch(const Expr& condition, const Body& body);
   void choose(const Body& branches);
   void callback(const Expr& call, Exprs parameters, const Body& body);
+  /// Any statement, with `body` inside it.
+  void nest(Stmt stmt, const Body& body);
 
   Block finish() && { return std::move(block_); }
 
  private:
   Expr declare(Expr variable, const Expr& value, std::string type_name = {});
-  void nest(Stmt stmt, const Body& body);
 
   Block block_;
 };

@@ -175,8 +175,13 @@ class TiledLoop {
       if (stmt.kind == Stmt::Kind::declare && varies(stmt.target)) {
         const auto splat = [&](const Expr& number) { return method(lanes_, "splat", type_, {number}); };
         const bool is_array = !std::exchange(stmt.type_name, stmt.target->is_mutable ? "auto" : "const auto").empty();
-        if (is_array) stmt.value = call(value->name, type_, {splat(value->operands[0])});
-        else stmt.value = varies(stmt.value) ? value : splat(value);
+        if (is_array) {
+          Exprs arguments = value->operands;
+          arguments[0] = splat(arguments[0]);
+          stmt.value = call(value->name, type_, std::move(arguments));
+        } else {
+          stmt.value = varies(stmt.value) ? value : splat(value);
+        }
       } else if (is_local(stmt.target)) {
         stmt.value = value;
       } else if (varies(stmt.target) && warp_) {

@@ -80,9 +80,15 @@ class LoopEmitter {
             .interleave = loop_.interleave,
             .jam = loop_.jam,
             .is_spread = loop_.is_spread,
+            .twins = twinning(),
             .fiber = {loop_.is_short, loop_.scatters, loop_.has_runs ? drivers_[0].level().coordinates() : Expr()},
             .may_look_back = drivers_.empty() || drivers_[0].level().has_no_gaps(),
             .shares_lane_sums = loop_.shares_lane_sums};
+  }
+
+  ir::Twinning twinning() const {
+    const auto& [access, level, most] = loop_.twins;
+    return most > 1 ? ir::Twinning{most, output_.arguments.coordinates(*access->operand, level)} : ir::Twinning{};
   }
 
   void count() {

@@ -100,11 +100,7 @@ class LocatingWriter final : public Writer {
       held_.push_back(loop.variable);
       cells *= loop.variable.block;
     }
-    // Unlike zero, negative zero leaves every number as it is, so the compiler drops its addition.
-    const Type type = nest_.body->type;
-    const bool is_real_sum = nest_.accumulator == ir::Op::add && is_real(type);
-    const Expr start =
-        ir::constant(is_real_sum ? Scalar(-0.0).cast(type) : notation::identity(*nest_.accumulator, type));
+    const Expr start = ir::neutral(*nest_.accumulator, nest_.body->type);
     subtotals_ = held_.empty() ? code_.var("subtotal", start) : code_.array("subtotals", cells, start);
     inner();
     release(held_, scope);

@@ -12,6 +12,7 @@
 #include "compiler/ir/names.hpp"
 #include "compiler/ir/scatter.hpp"
 #include "compiler/ir/simplify.hpp"
+#include "compiler/ir/twins.hpp"
 #include "compiler/ir/vectorise.hpp"
 #include "compiler/ir/warps.hpp"
 #include "compiler/lower/nest.hpp"
@@ -52,7 +53,7 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
 ir::Block optimised(ir::Block body, const std::optional<ir::WarpUse>& warp) {
   body = ir::without_dead_code(ir::flatten(ir::without_dead_code(std::move(body))));
   if (warp) return ir::share_among_lanes(ir::vectorise(std::move(body), warp), *warp);
-  body = ir::defer_lane_sums(ir::vectorise(ir::jam(std::move(body))));
+  body = ir::defer_lane_sums(ir::vectorise(ir::pair_twins(ir::jam(std::move(body)))));
   return ir::batch_scatters(ir::interleave(std::move(body)));
 }
 

@@ -54,7 +54,7 @@ class NestEmitter {
       where_present(descent, scope, [&](const Scope& ready) {
         if (depth == std::ssize(descent.loops)) return descent.innermost(ready);
         const InScope open = [&](const Scope& inside) { tell_edges_apart(descent, depth, inside); };
-        if (nest_.panel && &descent.loops[depth] == &nest_.loops.back()) panels_.for_each(ready, open);
+        if (panels_.repeats(descent.loops[depth])) panels_.for_each(ready, open);
         else open(ready);
       });
     });
@@ -77,8 +77,9 @@ class NestEmitter {
     code_.branch(ir::apply(Op::logical_not, {is_usual}), [&] { open_loop(descent, depth, scope); });
   }
 
-  void open_loop(const Descent& descent, int depth, const Scope& scope) {
+  void open_loop(const Descent& descent, int depth, Scope scope) {
     const plan::Loop& loop = descent.loops[depth];
+    panels_.cut_fiber(loop, scope);
     const bool is_last = depth + 1 == std::ssize(descent.loops);
     const LoopSite site{loop, scope, range_of(loop, *descent.term), is_last && loop.reductions.empty()};
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
@@ -92,8 +93,7 @@ class NestEmitter {
   }
 
   std::optional<Range> range_of(const plan::Loop& loop, const Term& term) {
-    if (nest_.parallel && nest_.parallel->variable == loop.variable) return chunk_range();
-    if (std::optional<Range> panel = panels_.range_of(loop)) return panel;
+    if (std::optional<Range> range = panels_.range_of(loop)) return range;
     // If every trip finds the same entries, and adds none of its own to the result, one is enough to count them.
     const plan::Index& index = loop.variable.index;
     const bool decides = contains(term.support->indices, index) || contains(nest_.result->pattern_indices, index);

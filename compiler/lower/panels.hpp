@@ -4,31 +4,42 @@
 
 namespace tulle::lower {
 
-/// Runs the last loop of a nest once for each panel; see `plan::Panel`.
+/// Runs the rows of a nest once for each panel; see `plan::Panel`.
 class Panels {
  public:
   Panels(const plan::Nest& nest, Output& output) : nest_(nest), output_(output) {}
 
+  bool repeats(const plan::Loop& loop) const { return nest_.panel && &loop == &nest_.panel->row_loop(nest_); }
   /// Emits the loop over the panels, which copies each and then runs `rows`.
   void for_each(const Scope& outer, const InScope& rows);
+  /// The coordinates that `loop` keeps within, for the sake of the panel or of the chunk.
+  std::optional<Range> range_of(const plan::Loop& loop) const;
 
   // These are for the scope of one row.
-  bool carries(const plan::Reduction& reduction) const { return nest_.panel && &reduction == &carried(); }
+  /// If panels cut `loop` and it is sparse, leaves its driver with the panel's piece of the fiber.
+  void cut_fiber(const plan::Loop& loop, Scope& scope) const;
+  bool carries(const plan::Reduction& reduction) const { return nest_.panel && reduction.loops.data() == &cut_loop(); }
   /// What the reduction starts from. Also asks for the memory of a later row, which the processor would not foresee.
   ir::Expr resume(const Scope& scope) const;
   /// What the result gets: `value` after the last panel, and until then the reduction so far.
   ir::Expr suspend(const Scope& scope, const ir::Expr& value) const;
-  /// The panel's range, if `loop` is the one that panels cut.
-  std::optional<Range> range_of(const plan::Loop& loop) const;
 
  private:
+  const plan::Loop& cut_loop() const { return nest_.panel->cut_loop(nest_); }
   const plan::Reduction& carried() const { return nest_.loops.back().reductions[0]; }
+  std::optional<Range> chunk_of(const plan::Loop& loop) const;
+  Range share_of(const plan::Loop& loop) const;
+  ir::Expr is_first() const;
+  void in_batches_of_rows(const ir::Builder::Body& panels);
+  void each_panel(const Scope& outer, Scope scope, const InScope& rows);
   void copy(const plan::AccessPtr& access, const Range& coordinates, const Scope& outer, const ir::Expr& panel) const;
   void prefetch_fiber(const plan::Access& access, const Scope& scope) const;
 
   const plan::Nest& nest_;
   Output& output_;
   Range range_;
+  std::optional<Range> batch_;
+  ir::Expr stops_;  ///< For each row of the batch, the position that its last piece ended at.
 };
 
 }  // namespace tulle::lower

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 
 #include "compiler/lower/levels/level.hpp"
@@ -24,6 +25,7 @@ struct Cursor {
   std::map<int, ir::Expr> sparse_positions;  ///< By level.
   ir::Expr value;                            ///< Once it has been loaded.
   CopiedPanel panel;
+  std::optional<Range> piece;  ///< Stands for the fiber of the next level.
 };
 
 struct Reduced {

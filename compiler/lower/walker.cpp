@@ -29,7 +29,7 @@ Walker::Walker(const plan::Visit& visit, const Scope& scope, Output& output)
   const Cursor& parent = scope.cursor(*visit.access);
   const Expr has_parent = scope.given_facts(parent.present);
   parent_ = parent.run;
-  const Range children = level_->children(parent_);
+  const Range children = parent.piece.value_or(level_->children(parent_));
   fiber_ = {code_.let_index(name("begin"), ir::select(has_parent, children.begin, 0)),
             code_.let_index(name("end"), ir::select(has_parent, children.end, 0))};
 }

@@ -36,6 +36,7 @@ std::string describe_visits(const Loop& loop) {
   if (loop.interleave > 1) clauses.push_back(fmt::format("with {} running totals", loop.interleave));
   if (loop.has_runs) clauses.emplace_back("looking for runs");
   if (loop.jam > 1) clauses.push_back(fmt::format("{} at a time", loop.jam));
+  if (loop.twins.most > 1) clauses.push_back(fmt::format("with up to {} twins at a time", loop.twins.most));
   for (const Prefetch& row : loop.prefetched) clauses.push_back("prefetching " + row.array->key);
   if (loop.is_spread) clauses.emplace_back("spread over the lanes");
   if (loop.has_cut_fibers) clauses.emplace_back("cut where long");
@@ -97,7 +98,7 @@ std::string describe(const Step& step, bool is_output, bool is_for_gpu) {
   if (nest.warps) text += fmt::format("  lanes: {} to a task\n", nest.warps->lanes);
   if (nest.panel) {
     text += fmt::format("  panels: {} trips of {} at a time\n", nest.panel->trips,
-                        nest.loops.back().reductions[0].loops[0].variable.name());
+                        nest.panel->cut_loop(nest).variable.name());
   }
   if (step.schedule && !step.schedule->loops.empty()) {
     text += fmt::format("  loop order: {}\n", fmt::join(step.schedule->loops, ", "));

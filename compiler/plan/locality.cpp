@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/format/maps.hpp"
 #include "runtime/values/indices.hpp"
 
 namespace tulle::plan {
@@ -44,6 +45,32 @@ bool has_runs(const Buffer& coordinates) {
          });
 }
 
+/// By the share of the entries. Equal lengths and end coordinates are taken as proof.
+bool has_twins(const LevelBuffers& level) {
+  constexpr double min_twin_share = 0.15;
+  constexpr std::int64_t longest_period = 7;
+  const tulle::Indices positions(level.positions);
+  const tulle::Indices coordinates(level.coordinates);
+  // A plan may be asked for before the positions are checked.
+  const auto position = [&](std::int64_t at) { return std::clamp<std::int64_t>(positions[at], 0, coordinates.size()); };
+  const auto fiber = [&](std::int64_t parent) { return Interval{position(parent), position(parent + 1)}; };
+  const std::int64_t spacing = (positions.size() - 2) / (2 * samples);
+  std::int64_t entries = 0;
+  std::int64_t twinned = 0;
+  for (std::int64_t taken = 0; spacing > 0 && taken < 2 * samples; ++taken) {
+    // Evenly spaced samples might all fall on the last of some twins.
+    const std::int64_t parent = (taken * spacing) + (taken % std::min(spacing, longest_period));
+    const Interval own = fiber(parent);
+    const Interval next = fiber(parent + 1);
+    if (own.empty()) continue;
+    entries += own.size();
+    if (next.size() == own.size() && coordinates[own.begin] == coordinates[next.begin] &&
+        coordinates[own.end - 1] == coordinates[next.end - 1])
+      twinned += own.size();
+  }
+  return static_cast<double>(twinned) > min_twin_share * static_cast<double>(entries);
+}
+
 bool is_large_array(const Storage* tensor) {
   return tensor != nullptr && tensor->shape.size() > 1 && !tensor->values.is_on_device() && tensor->format.is_dense() &&
          static_cast<double>(tensor->values.size() * size_of(tensor->type)) >= min_uncached_bytes;
@@ -61,6 +88,9 @@ std::vector<Locality> sample_locality(std::span<const Storage* const> tensors) {
       if (coordinates.size() / samples <= window || coordinates.is_on_device()) continue;
       if (may_miss_rows && is_scattered(coordinates)) own.scattered.push_back(level);
       if (has_runs(coordinates)) own.in_runs.push_back(level);
+      const bool has_plain_fibers =
+          tensor->format.level(level).kind == LevelKind::compressed && !is_batched(tensor->format);
+      if (has_plain_fibers && has_twins(tensor->levels[level])) own.twinned.push_back(level);
     }
   }
   return localities;

@@ -12,6 +12,7 @@ namespace tulle::plan {
 struct Locality {
   std::vector<int> scattered;  ///< Their coordinates are seldom near recent ones.
   std::vector<int> in_runs;    ///< Their coordinates mostly rise by one.
+  std::vector<int> twinned;    ///< Many of their fibers have the coordinates of the next.
   bool operator==(const Locality&) const = default;
 };
 

@@ -39,6 +39,11 @@ bool Reduction::is_count() const {
          std::ranges::none_of(loops, [](const Loop& loop) { return loop.tile.has_value(); });
 }
 
+int Tile::vectors(const Profile& profile) const {
+  const int bytes = std::max(width, tail) * static_cast<int>(size_of(type));
+  return (bytes + profile.vector_bytes - 1) / profile.vector_bytes;
+}
+
 bool Loop::is_digested() const {
   return std::ranges::any_of(visits, [](const Visit& visit) { return visit.digest != nullptr; });
 }
@@ -55,6 +60,14 @@ const Visit* Loop::scanned_visit() const {
   const Visit* driver = sole_driver();
   return driver != nullptr && driver->access->is_scanned ? driver : nullptr;
 }
+
+const Loop& Panel::row_loop(const Nest& nest) const { return nest.loops[rows]; }
+
+const Loop& Panel::cut_loop(const Nest& nest) const {
+  return carries(nest) ? row_loop(nest).reductions[0].loops[0] : nest.loops[rows + 1];
+}
+
+bool Panel::carries(const Nest& nest) const { return rows + 1 == std::ssize(nest.loops); }
 
 std::vector<OperandPtr> Step::operands() const {
   if (repack) return {repack->source};

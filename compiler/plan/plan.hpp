@@ -55,6 +55,8 @@ struct Tile {
   int tail = 0;
   int extent = 0;  ///< If not 0, the code is for this extent alone.
   int n = 0;       ///< If not 0, the loop is over N:M groups, and the elements are their entries.
+
+  int vectors(const Profile& profile) const;
 };
 
 /// The row of an array that a later coordinate of a loop's driver selects, or a later block of the driver itself.
@@ -62,6 +64,13 @@ struct Prefetch {
   AccessPtr array;
   int elements = 0;
   int distance = 0;  ///< In positions.
+};
+
+/// Neighbouring trips of a loop, whose fibers of a level have the same coordinates, walk them together.
+struct Twins {
+  AccessPtr access;
+  int level = 0;
+  int most = 1;
 };
 
 struct Loop {
@@ -81,6 +90,7 @@ struct Loop {
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
   std::vector<Prefetch> prefetched;
+  Twins twins;
 
   bool is_driven() const;
   /// Whether its sparse levels have digests, which either all or none have.
@@ -99,15 +109,21 @@ struct Parallel {
   AccessPtr guide;  ///< Its entries balance the chunks; may be null.
   int guide_level = 0;
   bool by_position = false;  ///< The chunks are ranges of the guide's first level, whose coordinates are not sorted.
-  bool repeats_outer_loops = false;  ///< Every chunk runs the many trips of the loops around this one.
+  bool repeats_outer_loops = false;  ///< Every chunk runs the many trips of the loops around this one, or every panel.
 };
 
-/// The last loop of a nest runs once for each panel: a range of the first loop of its reduction. The panel's part of
-/// the operands that all its trips share is copied to where it stays in the nearest cache, and the result carries the
-/// reduction from one panel to the next.
+struct Nest;
+
+/// A loop over rows runs once for each panel: a range of the loop inside it, whose part of the arrays that all the rows
+/// share stays in a cache. If that loop is a reduction's, the result carries it from one panel to the next.
 struct Panel {
+  int rows = 0;  ///< The depth of their loop.
   std::int64_t trips = 0;
-  std::vector<AccessPtr> copied;
+  std::vector<AccessPtr> copied;  ///< Their tiles are first put side by side.
+
+  const Loop& row_loop(const Nest& nest) const;
+  const Loop& cut_loop(const Nest& nest) const;
+  bool carries(const Nest& nest) const;
 };
 
 /// How a GPU runs a nest: each task, a range of the parallel loop, goes to some lanes of a warp.

@@ -16,6 +16,7 @@
 #include "compiler/plan/prefetching.hpp"
 #include "compiler/plan/scanning.hpp"
 #include "compiler/plan/tiling.hpp"
+#include "compiler/plan/twins.hpp"
 #include "compiler/plan/unrolling.hpp"
 #include "compiler/plan/walk.hpp"
 #include "compiler/plan/warps.hpp"
@@ -216,7 +217,10 @@ Scheduler::Candidate Scheduler::with_cost(Candidate candidate) const {
 
 void Scheduler::suit_caches(Nest& nest) {
   nest.panel = choose_panel(nest, profile_);
-  choose_prefetching(nest, profile_);
+  if (!nest.panel) choose_prefetching(nest, profile_);
+  else if (nest.parallel && nest.parallel->variable == nest.panel->row_loop(nest).variable)
+    nest.parallel->repeats_outer_loops = true;
+  choose_twins(nest, profile_);
   nest.counts_an_upper_bound = can_count_by_bound(nest);
   nest.paints_rows = can_paint_rows(nest, profile_);
   for (Visit* visit : digested_visits(nest, profile_)) visit->digest = digest(*visit);

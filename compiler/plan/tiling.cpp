@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "compiler/plan/lanes.hpp"
+#include "compiler/plan/twins.hpp"
 #include "runtime/support/fail.hpp"
 
 namespace tulle::plan {
@@ -18,6 +19,8 @@ constexpr int spare_registers = 3;
 /// A tile that is neither reduced nor held across an inner loop gains nothing from more vectors than this.
 constexpr int streaming_vectors = 4;
 constexpr int max_vectors = 16;
+/// A panel of wider tiles would have few entries of each sparse fiber.
+constexpr int max_vectors_over_fibers = 8;
 constexpr std::size_t narrowest_vector_bytes = 16;
 
 /// A tile that gathers reads as many rows at once as it has lanes.
@@ -46,6 +49,7 @@ class Tiler {
     for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
       for (Reduction& reduction : loop->reductions) is_tiled_inside |= tile(reduction.loops, reduction.term.get());
       inside.has_reductions |= !loop->reductions.empty();
+      if (!loop->reductions.empty()) suit_twins(loop->reductions[0].loops[0], inside);
       const int n = loop == loops.rbegin() + 1 && owner != nullptr ? entries_of_group(*loop, loops.back(), *owner) : 0;
       if (!is_tiled_inside && is_desired(loop->variable) && (n > 0 || can_tile(*loop, body, owner, inside))) {
         const int most = n > 0 ? streaming_vectors : most_vectors(inside, owner != nullptr, held_tiles);
@@ -54,6 +58,9 @@ class Tiler {
         is_tiled_inside = true;
       }
       inside.has_loops = true;
+      if (!loop->reductions.empty() && loop->reductions[0].loops[0].is_driven())
+        inside.narrow_to(max_vectors_over_fibers);
+      if (owner == nullptr) suit_twins(*loop, inside);
       inside.is_sparse |= loop->is_driven();
       const Variable& variable = loop->variable;
       const bool is_held =
@@ -71,9 +78,15 @@ class Tiler {
     bool has_loops = false;
     bool has_reductions = false;
     bool is_sparse = false;
+    int most_vectors = max_vectors;
 
     bool is_empty() const { return !has_loops && !has_reductions; }
+    void narrow_to(int vectors) { most_vectors = std::min(most_vectors, vectors); }
   };
+
+  void suit_twins(const Loop& loop, Inside& inside) const {
+    inside.narrow_to(vectors_suiting_twins(loop, profile_).value_or(max_vectors));
+  }
 
   bool is_desired(const Variable& variable) const {
     return wanted_ ? wanted_->contains(variable.name())
@@ -143,7 +156,7 @@ class Tiler {
     if (profile_.is_for_gpu) return 1;
     if (inside.is_empty()) return reduces ? max_vectors : streaming_vectors;
     return static_cast<int>(
-        std::clamp<std::int64_t>((profile_.vector_registers - spare_registers) / held_tiles, 1, max_vectors));
+        std::clamp<std::int64_t>((profile_.vector_registers - spare_registers) / held_tiles, 1, inside.most_vectors));
   }
 
   Tile shape(const Variable& variable, Type type, int most, int n) {

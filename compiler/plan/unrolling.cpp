@@ -50,7 +50,7 @@ class Unroller {
       if (loop.fills_block) loop.tile->extent = static_cast<int>(loop.variable.block);
       if (loop.variable.is_whole() && !is_cut && is_deep_)
         loop.tile->extent = profile_.exact_extent(loop.variable.index);
-      vectors = vectors_of(*loop.tile);
+      vectors = loop.tile->vectors(profile_);
     }
     std::int64_t copies = unroll(loops.subspan(1), owner, vectors);
     for (Reduction& reduction : loop.reductions) {
@@ -72,11 +72,6 @@ class Unroller {
   }
 
  private:
-  int vectors_of(const Tile& tile) const {
-    return static_cast<int>(
-        std::ceil(std::max(tile.width, tile.tail) * static_cast<double>(size_of(tile.type)) / profile_.vector_bytes));
-  }
-
   /// The last block may have fewer.
   std::int64_t constant_trips(const Loop& loop) const {
     if (const Visit* driver = loop.sole_driver()) return driver->access->level(driver->level).n;

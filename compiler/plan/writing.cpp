@@ -217,6 +217,7 @@ bool can_paint_rows(const Nest& nest, const Profile& profile) {
       (nest.parallel && nest.parallel->variable != first.variable)) {
     return false;
   }
+  if (nest.panel || first.twins.most > 1) return false;
   const bool has_long_rows = nest.result->level_count() > 1 || !first.variable.is_whole();
   return !first.is_driven() || (has_long_rows && 2 * trips_of(first, profile) >= profile.size(first.variable));
 }

@@ -342,6 +342,62 @@ TEST(Techniques, PanelsCarryASumToItsActivation) {
   }
 }
 
+TEST(Techniques, PanelsCutSparseFibers) {
+  // Many rows come in batches, and few have their fibers shared out among the threads.
+  for (const auto& [rows, inner] : {std::pair<std::int64_t, std::int64_t>{1100, 150}, {30, 700}}) {
+    constexpr std::int64_t columns = 130;
+    Reals a = random_cells(rows * inner, 0.4, 1);
+    std::fill_n(a.begin() + 3 * inner + 20, inner + 100, 0);
+    const Reals b = random_cells(inner * columns, 1, 2);
+    const Reals product = matrix_product(a, b, inner);
+    const Tensor sparse = tensor_of({rows, inner}, a, csr);
+    const Tensor right = tensor_of({inner, columns}, b);
+    EXPECT_EQ(evaluate_with("panel_of", spmm, {{"A", sparse}, {"B", right}}), product);
+
+    const Reals x = random_cells(rows * columns, 1, 3);
+    const Tensor left = tensor_of({rows, columns}, x);
+    Reals sampled = matrix_product(x, transposed(b, columns), columns);
+    std::ranges::transform(sampled, a, sampled.begin(), std::multiplies());
+    EXPECT_EQ(evaluate_with("skim", "R(i,j) = A(i,j) * X(i,k) * B(j,k)", {{"A", sparse}, {"X", left}, {"B", right}}),
+              sampled);
+    EXPECT_EQ(evaluate_with("skim", "R(j,k) = A(i,j) * X(i,k)", {{"A", sparse}, {"X", left}}),
+              matrix_product(transposed(a, inner), x, rows));
+  }
+}
+
+/// Each node has 1 to 5 rows with one pattern. Some differ from it in just one inner coordinate.
+Reals rows_of_nodes(std::int64_t rows, std::int64_t columns) {
+  Reals cells = random_cells(rows * columns, 1, 1);
+  for (std::int64_t row = 0, node = 0; row < rows; ++node) {
+    const Reals pattern = random_cells(columns, node % 9 == 0 ? 0.01 : 0.08, node);
+    for (const std::int64_t end = std::min(row + 1 + (node % 5), rows); row < end; ++row) {
+      const std::span own(&cells[row * columns], columns);
+      std::ranges::transform(own, pattern, own.begin(), [](double cell, double kept) { return kept != 0 ? cell : 0; });
+      const auto middle = std::find_if(own.begin() + (row % columns / 2), own.end() - 1, std::identity());
+      if (row % 7 == 0 && middle != own.end() - 1) std::iter_swap(middle, middle + 1);
+    }
+  }
+  return cells;
+}
+
+TEST(Techniques, TwinsWalkTheirFibersTogether) {
+  constexpr std::int64_t rows = 301;
+  constexpr std::int64_t inner = 280;
+  const Reals a = rows_of_nodes(rows, inner);
+  const Reals x = random_cells(rows, 1, 2);
+  for (const Format& format : {csr, dcsr.with_widths(64, 16)}) {
+    const Tensor sparse = tensor_of({rows, inner}, a, format);
+    EXPECT_EQ(evaluate_with("for_twins", "R(j) = A(i,j) * x(i)", {{"A", sparse}, {"x", tensor_of({rows}, x)}}),
+              matrix_product(x, a, rows));
+    for (const std::int64_t columns : {7, 16}) {
+      const Reals b = random_cells(inner * columns, 1, 3);
+      EXPECT_EQ(evaluate_with("for_twins", spmm, {{"A", sparse}, {"B", tensor_of({inner, columns}, b)}},
+                              Tensor({rows, columns})),
+                matrix_product(a, b, inner));
+    }
+  }
+}
+
 TEST(Techniques, SlotsAndDiagonalsAreReadByColumns) {
   const Reals a = random_cells(300 * 21, 0.2, 1);
   const Reals x = random_cells(21, 1, 2);

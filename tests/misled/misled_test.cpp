@@ -16,7 +16,6 @@ namespace {
 
 /// Takes any extent of 2 or more past those that code may treat as exact.
 constexpr double growth = 1000;
-constexpr double fiber_growth = 8;
 
 void inflate(api::CallKey& key, const ShapeRules& rules, Dice dice) {
   plan::Profile& profile = key.profile;
@@ -26,6 +25,7 @@ void inflate(api::CallKey& key, const ShapeRules& rules, Dice dice) {
     if (grows.back()) extent *= growth;
   }
   for (int tensor = 0; tensor < std::ssize(profile.counts); ++tensor) {
+    const double fiber_growth = dice.pick({8.0, 8.0, growth});
     double factor = 1;
     for (int number = 0; number < std::ssize(profile.counts[tensor]); ++number) {
       const Level& level = key.signature[tensor].layout->format.level(number);
@@ -38,6 +38,7 @@ void inflate(api::CallKey& key, const ShapeRules& rules, Dice dice) {
       if (!profile.is_measured) continue;
       if (dice.percent(70)) profile.localities[tensor].scattered.push_back(number);
       if (dice.percent(70)) profile.localities[tensor].in_runs.push_back(number);
+      if (dice.percent(70)) profile.localities[tensor].twinned.push_back(number);
     }
   }
   profile.vector_bytes = dice.pick({16, 32, 64});

@@ -65,6 +65,14 @@ struct Terms {
   }
 };
 
+/// A total that has several chains of its own needs fewer ways.
+template <class T>
+TULLE_INLINE constexpr int ways_for(int wanted) {
+  if constexpr (Real<T>) return lane_count<T> < wanted ? lane_count<T> : wanted;
+  else if constexpr (requires { T::chains; }) return (wanted + T::chains - 1) / T::chains;
+  else return wanted;
+}
+
 template <class T, int Ways, class Combine, class Body, int... Way>
 TULLE_INLINE auto make_terms(const Body& body) {
   if constexpr (sizeof...(Way) < Ways) return make_terms<T, Ways, Combine, Body, Way..., sizeof...(Way)>(body);
@@ -76,14 +84,14 @@ TULLE_INLINE auto make_terms(const Body& body) {
 /// is then needed for the last few, whose number is hard to predict.
 template <int Ways, bool MayLookBack = false, class T, class Combine, class Body>
 TULLE_INLINE void interleaved(i64 begin, i64 end, T& total, Combine combine, const Body& body) {
-  constexpr int ways = Real<T> && lane_count<T> < Ways ? lane_count<T> : Ways;
+  constexpr int ways = ways_for<T>(Ways);
   const auto terms = make_terms<T, ways, Combine>(body);
   if constexpr (MayLookBack && Real<T>) {
     if (end >= ways) [[likely]] {
       total = combine(total, terms.looking_back(begin, end));
       return;
     }
-  } else if (begin + ways <= end) {
+  } else if (ways > 1 && begin + ways <= end) {
     total = combine(total, terms.of_groups(begin, end));
   }
   for (; begin < end; ++begin) body(begin, total);
