@@ -79,7 +79,7 @@ class NestEmitter {
 
   void open_loop(const Descent& descent, int depth, Scope scope) {
     const plan::Loop& loop = descent.loops[depth];
-    panels_.cut_fiber(loop, scope);
+    panels_.enter(loop, scope);
     const bool is_last = depth + 1 == std::ssize(descent.loops);
     const LoopSite site{loop, scope, range_of(loop, *descent.term), is_last && loop.reductions.empty()};
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
@@ -123,9 +123,10 @@ class NestEmitter {
   void reduce(const plan::Reduction& reduction, Scope& scope) {
     const Term& term = *reduction.term;
     const std::string suffix = "_" + plan::names_of(term.indices, "");
-    const Expr start = panels_.carries(reduction) ? panels_.resume(scope) : ir::constant(term.fill);
-    const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, start);
-    const Expr found = code_.var("found" + suffix, ir::constant(false));
+    const Reduced start =
+        panels_.carries(reduction) ? panels_.resume(scope) : Reduced{ir::constant(term.fill), ir::constant(false)};
+    const Expr total = code_.var(std::string(notation::describe(term.op).reduction) + suffix, start.value);
+    const Expr found = code_.var("found" + suffix, start.found);
     const Expr visited = code_.var("visited" + suffix, 0);
     const bool is_count = reduction.is_count();
     const InScope accumulate = [&](const Scope& inside) {

@@ -48,7 +48,7 @@ Expr Panels::is_first() const { return ir::equal(range_.begin, share_of(cut_loop
 void Panels::in_batches_of_rows(const ir::Builder::Body& panels) {
   ir::Builder& code = output_.code;
   const Range all = share_of(nest_.panel->row_loop(nest_));
-  stops_ = code.array("stops", rows_in_batch, 0);
+  stops_ = code.array("stops", rows_in_batch, ir::constant(std::int64_t{0}));
   code.count("batch", 0, (all.end - all.begin + (rows_in_batch - 1)) / rows_in_batch, [&](const Expr& number) {
     const Expr begin = code.let("batch_begin", all.begin + number * rows_in_batch);
     batch_ = {begin, code.let("batch_end", ir::min(begin + rows_in_batch, all.end))};
@@ -78,8 +78,12 @@ void Panels::each_panel(const Scope& outer, Scope scope, const InScope& rows) {
              });
 }
 
-void Panels::cut_fiber(const plan::Loop& loop, Scope& scope) const {
-  if (!batch_ || &loop != &cut_loop()) return;
+void Panels::enter(const plan::Loop& loop, Scope& scope) const {
+  if (batch_ && &loop == &cut_loop() && !nest_.panel->carries(nest_)) cut_fiber(scope);
+}
+
+Expr Panels::cut_fiber(Scope& scope) const {
+  const plan::Loop& loop = cut_loop();
   ir::Builder& code = output_.code;
   const Walker driver(*loop.sole_driver(), scope, output_);
   const Range whole = driver.within({});
@@ -91,6 +95,7 @@ void Panels::cut_fiber(const plan::Loop& loop, Scope& scope) const {
                              ir::call("skim", i64, {driver.level().coordinates(), first, whole.end, range_.end}));
   code.assign(stop, last);
   scope.cursor(*driver.access()).piece = {first, last};
+  return ir::less(start, first);
 }
 
 void Panels::copy(const plan::AccessPtr& access, const Range& coordinates, const Scope& outer,
@@ -125,7 +130,8 @@ void Panels::prefetch_fiber(const plan::Access& access, const Scope& scope) cons
   if (n > 0) prefetch(output_.arguments.coordinates(operand, last));
 }
 
-Expr Panels::resume(const Scope& scope) const {
+Reduced Panels::resume(Scope& scope) const {
+  const Expr found = batch_ ? cut_fiber(scope) : ir::constant(false);
   if (!batch_) {
     for (const plan::AccessPtr& access : accesses_of(carried().term)) prefetch_fiber(*access, scope);
   }
@@ -137,8 +143,8 @@ Expr Panels::resume(const Scope& scope) const {
   output_.code.evaluate(ir::call(
       "prefetch", i64,
       {result, position_below(0, *nest_.result, 0, later, output_.arguments), std::max(tile.width, tile.tail)}));
-  return ir::select(is_first(), ir::constant(carried().term->fill),
-                    result[position_below(0, *nest_.result, 0, scope, output_.arguments)]);
+  const Expr so_far = result[position_below(0, *nest_.result, 0, scope, output_.arguments)];
+  return {ir::select(is_first(), ir::constant(carried().term->fill), so_far), found};
 }
 
 Expr Panels::suspend(const Scope& scope, const Expr& value) const {

@@ -16,11 +16,11 @@ class Panels {
   std::optional<Range> range_of(const plan::Loop& loop) const;
 
   // These are for the scope of one row.
-  /// If panels cut `loop` and it is sparse, leaves its driver with the panel's piece of the fiber.
-  void cut_fiber(const plan::Loop& loop, Scope& scope) const;
+  /// Comes before each loop.
+  void enter(const plan::Loop& loop, Scope& scope) const;
   bool carries(const plan::Reduction& reduction) const { return nest_.panel && reduction.loops.data() == &cut_loop(); }
   /// What the reduction starts from. Also asks for the memory of a later row, which the processor would not foresee.
-  ir::Expr resume(const Scope& scope) const;
+  Reduced resume(Scope& scope) const;
   /// What the result gets: `value` after the last panel, and until then the reduction so far.
   ir::Expr suspend(const Scope& scope, const ir::Expr& value) const;
 
@@ -32,6 +32,8 @@ class Panels {
   ir::Expr is_first() const;
   void in_batches_of_rows(const ir::Builder::Body& panels);
   void each_panel(const Scope& outer, Scope scope, const InScope& rows);
+  /// Leaves the sparse loop's driver with the panel's piece of its fiber. Gives whether earlier pieces had entries.
+  ir::Expr cut_fiber(Scope& scope) const;
   void copy(const plan::AccessPtr& access, const Range& coordinates, const Scope& outer, const ir::Expr& panel) const;
   void prefetch_fiber(const plan::Access& access, const Scope& scope) const;
 

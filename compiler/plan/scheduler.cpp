@@ -185,6 +185,9 @@ Scheduler::Candidate Scheduler::build(const Assignment& assignment, Arrangement 
   schedule.write = nest.write;
   schedule.tiles = choose_tiles(nest, schedule.tiles, profile_);
   nest.parallel = choose_parallel(nest, schedule.parallel, profile_);
+  // A shared result is only written where a reduction finds something, which one chunk of it may not.
+  if (nest.parallel && nest.parallel->reduces && nest.write == Write::shared && !nest.background)
+    nest.background = nest.body->fill;
   choose_unrolling(nest, profile_);
   if (profile_.is_for_gpu) map_to_warps(nest, profile_);
   else suit_caches(nest);

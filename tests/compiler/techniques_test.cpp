@@ -356,6 +356,13 @@ TEST(Techniques, PanelsCutSparseFibers) {
 
     const Reals x = random_cells(rows * columns, 1, 3);
     const Tensor left = tensor_of({rows, columns}, x);
+    // A row whose last piece is empty still has a sum.
+    Reals scaled = product;
+    std::ranges::transform(scaled, x, scaled.begin(), std::multiplies());
+    EXPECT_EQ(evaluate_with("found_j", "R(i,k) = sum[j](A(i,j) * B(j,k)) * X(i,k)",
+                            {{"A", sparse}, {"B", right}, {"X", left}}),
+              scaled);
+
     Reals sampled = matrix_product(x, transposed(b, columns), columns);
     std::ranges::transform(sampled, a, sampled.begin(), std::multiplies());
     EXPECT_EQ(evaluate_with("skim", "R(i,j) = A(i,j) * X(i,k) * B(j,k)", {{"A", sparse}, {"X", left}, {"B", right}}),
@@ -395,6 +402,25 @@ TEST(Techniques, TwinsWalkTheirFibersTogether) {
                               Tensor({rows, columns})),
                 matrix_product(a, b, inner));
     }
+  }
+}
+
+TEST(Techniques, ChunksOfAReductionMayFindNothingUnderASharedPattern) {
+  constexpr std::int64_t fibers = 6;
+  constexpr std::int64_t inner = 600;
+  Reals cells(fibers * inner);
+  for (std::int64_t fiber = 0; fiber < fibers; ++fiber) std::fill_n(cells.begin() + (fiber * (inner + 100)), 100, 1);
+  const Reals v = random_cells(inner, 1, 2);
+  const Tensor result;
+  const Arguments arguments = {
+      {"T", tensor_of({2, 3, inner}, cells, csf)}, {"v", tensor_of({inner}, v)}, {"R", result}};
+  const Kernel kernel = compile("R(b,i) = T(b,i,j) * v(j)");
+  EXPECT_THAT(kernel.explain(arguments), testing::AllOf(HasSubstr("write: shared"), HasSubstr("parallel: j")));
+  // A second call starts from the memory of the first.
+  Binding binding = kernel.bind(arguments, {.threads = 3, .min_chunk_work = 0});
+  for (int call = 0; call < 3; ++call) {
+    binding();
+    EXPECT_EQ(cells_of(result), matrix_product(cells, v, inner));
   }
 }
 
