@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <memory>
 
+#include "python/core/gpu.hpp"
+#include "runtime/driver/queue.hpp"
 #include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
 
@@ -32,10 +34,28 @@ Type type_from(nb::dlpack::dtype dtype) {
   fail("Tulle has no type for its elements (DLPack code {}, {} bits)", dtype.code, dtype.bits);
 }
 
+/// Throws unless that is the GPU of the call.
+bool is_on_gpu(const nb::ndarray<nb::ro>& array) {
+  const int kind = array.device_type();
+  if (kind == nb::device::cpu::value || kind == nb::device::cuda_host::value) return false;
+  if (kind != nb::device::cuda::value && kind != nb::device::cuda_managed::value) {
+    fail("it is on a device of DLPack type {}, and only the CPU and CUDA are served", kind);
+  }
+  const std::optional<int> gpu = GpuScope::current();
+  if (!gpu) fail("it is on a GPU, where only a kernel's call takes it");
+  if (array.device_id() != *gpu) fail("it is on GPU {}, and another on GPU {}", array.device_id(), *gpu);
+  return true;
+}
+
 nb::object strided_array(const Buffer& buffer, const Shape& shape, const Integers& strides, bool is_writable) {
   const nb::capsule owner(new Buffer(buffer), [](void* kept) noexcept { delete static_cast<Buffer*>(kept); });
   const std::vector<std::size_t> sizes(shape.begin(), shape.end());
   const nb::dlpack::dtype dtype = dtype_of(buffer.type() == bf16 ? u16 : buffer.type());
+  if (buffer.is_on_device()) {
+    return nb::ndarray<nb::array_api>(buffer.address(), sizes.size(), sizes.data(), owner, strides.data(), dtype,
+                                      nb::device::cuda::value, GpuScope::current().value())
+        .cast();
+  }
   const auto wrapped = [&]<class... Traits>(Traits...) -> nb::object {
     return nb::ndarray<nb::numpy, Traits...>(buffer.data(), sizes.size(), sizes.data(), owner, strides.data(), dtype)
         .cast();
@@ -51,15 +71,10 @@ HostArray::HostArray(nb::handle array, bool for_writing) {
   const bool is_writable = for_writing && nb::try_cast(array, writable, false);
   if (is_writable) *kept = nb::ndarray<nb::ro>(writable);
   else if (!nb::try_cast(array, *kept, false)) throw NeedsCopy("it is not an array of numbers that Tulle can address");
-  if (const int device = kept->device_type();
-      device != nb::device::cpu::value && device != nb::device::cuda_host::value) {
-    fail("it is on {}, and from Python only the CPU is served",
-         device == nb::device::cuda::value ? "a CUDA device" : fmt::format("a device of DLPack type {}", device));
-  }
   const Type type = type_from(kept->dtype());
   const std::size_t alignment = size_of(type) / (is_complex(type) ? 2 : 1);
   if (reinterpret_cast<std::uintptr_t>(kept->data()) % alignment != 0) throw NeedsCopy("its elements are not aligned");
-  first_ = Buffer(type, const_cast<void*>(kept->data()), 0, 1, kept, is_writable);
+  first_ = Buffer(type, const_cast<void*>(kept->data()), 0, 1, kept, is_writable).on_device(is_on_gpu(*kept));
   shape_.assign(kept->shape_ptr(), kept->shape_ptr() + kept->ndim());
   const bool is_empty = kept->size() == 0;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) {
@@ -70,12 +85,17 @@ HostArray::HostArray(nb::handle array, bool for_writing) {
 Buffer HostArray::reach(std::int64_t direction) const {
   std::int64_t size = std::ranges::count(shape_, 0) == 0 ? 1 : 0;
   for (std::size_t axis = 0; axis < shape_.size(); ++axis) size += (shape_[axis] - 1) * std::abs(strides_[axis]);
-  return {first_.type(), first_.data(), size, direction, first_.owner(), first_.writable()};
+  return from_first(size, direction);
+}
+
+Buffer HostArray::from_first(std::int64_t size, std::int64_t stride) const {
+  return Buffer(first_.type(), first_.address(), size, stride, first_.owner(), first_.writable())
+      .on_device(first_.is_on_device());
 }
 
 Buffer HostArray::as_vector() const {
   if (shape_.size() != 1) fail("expected an array with one dimension, but it has {}", shape_.size());
-  return {first_.type(), first_.data(), shape_[0], shape_[0] > 1 ? strides_[0] : 1, first_.owner(), first_.writable()};
+  return from_first(shape_[0], shape_[0] > 1 ? strides_[0] : 1);
 }
 
 Buffers HostArray::as_values() const {
@@ -105,14 +125,15 @@ Tensor HostArray::as_dense_tensor() const {
     strides[axis + 1] = strides_[axis];
     storage.value_strides = strides;
   }
+  if (first_.is_on_device()) count_full_levels(storage);
   return Tensor(std::move(storage));
 }
 
-nb::object to_numpy(const Buffer& buffer, bool is_writable) {
+nb::object to_array(const Buffer& buffer, bool is_writable) {
   return strided_array(buffer, {buffer.size()}, {buffer.stride()}, is_writable);
 }
 
-nb::object values_to_numpy(const Storage& storage) {
+nb::object values_to_array(const Storage& storage) {
   Shape shape = value_extents(storage);
   Integers strides = storage.value_strides.empty() ? adjacent_strides(storage) : storage.value_strides;
   if (storage.format.is_dense()) {

@@ -33,15 +33,16 @@ class HostArray {
  private:
   /// The stretch of memory that the elements cover, if each stride is taken to have the sign of `direction`.
   Buffer reach(std::int64_t direction) const;
+  Buffer from_first(std::int64_t size, std::int64_t stride) const;
 
   Buffer first_;  ///< Holds no elements.
   Shape shape_;
   std::vector<std::int64_t> strides_;  ///< 0 for a dimension that has nothing to step to.
 };
 
-/// NumPy has no `bf16`, so those numbers come as their bits, in `uint16`.
-nb::object to_numpy(const Buffer& buffer, bool is_writable);
+/// A NumPy array, or on a GPU a DLPack one. NumPy has no `bf16`, so those numbers come as their bits, in `uint16`.
+nb::object to_array(const Buffer& buffer, bool is_writable);
 /// In the shape that `HostArray::as_values` or `as_dense_tensor` takes.
-nb::object values_to_numpy(const Storage& storage);
+nb::object values_to_array(const Storage& storage);
 
 }  // namespace tulle::python

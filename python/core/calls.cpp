@@ -4,6 +4,7 @@
 #include <memory>
 
 #include <tulle/adapters.hpp>
+#include <tulle/device.hpp>
 
 #include "runtime/storage/values.hpp"
 #include "runtime/support/fail.hpp"
@@ -23,7 +24,11 @@ bool differ_only_in_order(const Format& a, const Format& b) {
 
 }  // namespace
 
-Tensor checked(const Tensor& tensor) { return borrows_a_pattern(tensor) ? validate_in_any_order(tensor) : tensor; }
+Tensor on_host(const Tensor& tensor) { return is_on_device(tensor) ? to_host(tensor) : tensor; }
+
+Tensor checked(const Tensor& tensor) {
+  return borrows_a_pattern(tensor) && !is_on_device(tensor) ? validate_in_any_order(tensor) : tensor;
+}
 
 Arguments checked(const Kernel& kernel, Arguments arguments) {
   for (auto& [name, tensor] : arguments) {
@@ -35,7 +40,7 @@ Arguments checked(const Kernel& kernel, Arguments arguments) {
     }
     const auto declared = std::ranges::find(kernel.parameters(), name, &Parameter::name);
     if (declared == kernel.parameters().end() || declared->is_written || !declared->format) continue;
-    if (differ_only_in_order(*declared->format, tensor.format())) tensor = convert(tensor, *declared->format);
+    if (differ_only_in_order(*declared->format, tensor.format())) tensor = convert(on_host(tensor), *declared->format);
   }
   return arguments;
 }

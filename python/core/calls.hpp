@@ -10,6 +10,9 @@
 
 namespace tulle::python {
 
+/// Itself, unless it is on a GPU.
+Tensor on_host(const Tensor& tensor);
+
 /// A borrowed sparse tensor, checked, in a format that admits the order of its entries. Any other tensor as it is.
 Tensor checked(const Tensor& tensor);
 /// The same for each argument. One that differs from its declared format only in its order is converted.

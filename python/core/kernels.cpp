@@ -14,9 +14,10 @@ using Tensors = std::map<std::string, Tensor>;
 /// All that `compile` takes.
 struct Request {
   Request(std::string notation, const Texts& formats, const Texts& types, Names outputs,
-          const std::map<std::string, std::int64_t>& extents, std::string plan)
+          const std::map<std::string, std::int64_t>& extents, std::string plan, bool is_for_gpu)
       : notation(std::move(notation)),
         options{.outputs = std::move(outputs), .extents = {extents.begin(), extents.end()}, .plan = std::move(plan)} {
+    if (is_for_gpu) options.target = Target::cuda;
     for (const auto& [name, format] : formats) declarations.emplace_back(name, Format(format));
     for (const auto& [name, type] : types) declarations.emplace_back(name, parse_type(type));
   }
@@ -108,8 +109,8 @@ void define_kernels(nb::module_& module) {
 
   nb::class_<Request>(module, "Request")
       .def(nb::init<std::string, const Texts&, const Texts&, Names, const std::map<std::string, std::int64_t>&,
-                    std::string>(),
-           "notation"_a, "formats"_a, "types"_a, "outputs"_a, "extents"_a, "plan"_a)
+                    std::string, bool>(),
+           "notation"_a, "formats"_a, "types"_a, "outputs"_a, "extents"_a, "plan"_a, "is_for_gpu"_a)
       .def(
           "compile",
           [](const Request& request) { return compile(request.notation, request.declarations, request.options); },

@@ -1,9 +1,12 @@
+#include <tulle/device.hpp>
 #include <tulle/runtime.hpp>
 
 #include "python/core/arrays.hpp"
 #include "python/core/calls.hpp"
+#include "python/core/gpu.hpp"
 #include "python/core/module.hpp"
 #include "runtime/support/fail.hpp"
+#include "runtime/tensor/validate.hpp"
 
 namespace tulle::python {
 namespace {
@@ -26,13 +29,26 @@ Tensor view_levels(const Shape& shape, const Format& format, const ArraysByLevel
   };
   place(positions, &LevelBuffers::positions);
   place(coordinates, &LevelBuffers::coordinates);
-  return view(shape, ordered, std::move(buffers), Checks::sizes_only);
+  if (!buffers.values.is_on_device()) return view(shape, ordered, std::move(buffers), Checks::sizes_only);
+  // Any view on a GPU copies its indices to the host, so they are checked now and not again.
+  const nb::gil_scoped_release released;
+  try {
+    return view(shape, ordered, buffers);
+  } catch (const Error&) {
+    return view(shape, in_any_order(ordered), buffers);
+  }
 }
 
 Tensor view_batches(const Shape& shape, const Format& format, nb::handle positions, nb::handle coordinates,
                     nb::handle values, bool for_writing) {
-  const BatchedBuffers buffers{HostArray(positions).as_vector(), HostArray(coordinates).as_vector(),
-                               HostArray(values, for_writing).as_vector()};
+  // The positions of batches are joined on the host.
+  const auto vector_of = [](nb::handle array, bool is_written) {
+    const Buffer own = HostArray(array, is_written).as_vector();
+    if (own.is_on_device() && is_written) fail("batches on a GPU cannot be written in place");
+    return own.is_on_device() ? to_host(view(own)).values() : own;
+  };
+  const BatchedBuffers buffers{vector_of(positions, false), vector_of(coordinates, false),
+                               vector_of(values, for_writing)};
   return from_pytorch_batched(shape, format, buffers, Checks::sizes_only);
 }
 
@@ -85,21 +101,21 @@ void define_tensor(nb::module_& module) {
       .def(
           "positions",
           [](const Tensor& tensor, int level, bool is_writable) -> Array {
-            return to_numpy(tensor.positions(level), is_writable);
+            return to_array(tensor.positions(level), is_writable);
           },
           "level"_a, "is_writable"_a)
       .def(
           "coordinates",
           [](const Tensor& tensor, int level, bool is_writable) -> Array {
-            return to_numpy(tensor.coordinates(level), is_writable);
+            return to_array(tensor.coordinates(level), is_writable);
           },
           "level"_a, "is_writable"_a)
-      .def("values", [](const Tensor& tensor) -> Array { return values_to_numpy(tensor.storage()); })
+      .def("values", [](const Tensor& tensor) -> Array { return values_to_array(tensor.storage()); })
       .def(
           "batches",
           [](const Tensor& tensor) -> std::tuple<Array, Array, Array> {
-            const auto [positions, coordinates, values] = to_pytorch_batched(tensor);
-            return {to_numpy(positions, true), to_numpy(coordinates, true), to_numpy(values, true)};
+            const auto [positions, coordinates, values] = to_pytorch_batched(on_host(tensor));
+            return {to_array(positions, true), to_array(coordinates, true), to_array(values, true)};
           },
           "The flat positions, coordinates and values of PyTorch's batched layouts.")
       .def(
@@ -107,13 +123,20 @@ void define_tensor(nb::module_& module) {
       .def(
           "entry_count", [](const Tensor& tensor) { return checked(tensor).entry_count(); }, WithoutGil())
       .def(
-          "clone", [](const Tensor& tensor) { return checked(tensor).clone(); }, WithoutGil())
+          "clone",
+          [](const Tensor& tensor) { return is_on_device(tensor) ? to_device(tensor) : checked(tensor).clone(); },
+          WithoutGil())
       .def(
-          "in_format", [](const Tensor& tensor, const Format& format) { return convert(checked(tensor), format); },
+          "on_host", [](const Tensor& tensor) { return on_host(tensor); }, WithoutGil())
+      .def(
+          "in_format",
+          [](const Tensor& tensor, const Format& format) { return convert(checked(on_host(tensor)), format); },
           "format"_a, WithoutGil())
       .def(
           "in_type",
-          [](const Tensor& tensor, std::string_view type) { return convert(checked(tensor), parse_type(type)); },
+          [](const Tensor& tensor, std::string_view type) {
+            return convert(checked(on_host(tensor)), parse_type(type));
+          },
           "type"_a, WithoutGil())
       .def(
           "prune", [](const Tensor& tensor, const Format& format) { return prune(checked(tensor), format); },
@@ -128,6 +151,12 @@ void define_tensor(nb::module_& module) {
 void define_tensors(nb::module_& module) {
   define_format(module);
   define_tensor(module);
+  nb::class_<GpuScope>(module, "GpuScope")
+      .def(nb::init<int>(), "ordinal"_a)
+      .def("__enter__", &GpuScope::enter)
+      .def(
+          "__exit__", [](GpuScope& scope, nb::handle, nb::handle, nb::handle) { scope.exit(); }, "type"_a.none(),
+          "error"_a.none(), "trace"_a.none());
   module.def(
       "view_dense", [](nb::handle array, bool for_writing) { return HostArray(array, for_writing).as_dense_tensor(); },
       "array"_a.none(), "for_writing"_a);

@@ -1,4 +1,3 @@
-import ctypes
 import json
 import pickle
 import weakref
@@ -185,19 +184,6 @@ def test_tensors(tmp_path):
             use()
 
 
-class OnCuda:
-    """Describes a NumPy array as if it were on a device."""
-
-    def __dlpack__(self, **options):
-        capsule = x.__dlpack__()
-        pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
-            ("PyCapsule_GetPointer", ctypes.pythonapi)
-        )
-        # In a DLTensor, the device type follows the address of the data.
-        ctypes.c_int32.from_address(pointer_in(capsule, b"dltensor") + ctypes.sizeof(ctypes.c_void_p)).value = 2
-        return capsule
-
-
 @pytest.mark.parametrize(
     ("tensors", "message"),
     [
@@ -206,7 +192,6 @@ class OnCuda:
         ({"x": x, "z": x}, "the program has no tensor z"),
         ({"x": "text"}, "tensor x: it is not an array of numbers"),
         ({"x": None}, "tensor x: it is not an array of numbers"),
-        ({"x": OnCuda()}, "tensor x: it is on a CUDA device, and from Python only the CPU is served"),
         ({"x": torch.empty(3, device="meta")}, "tensor x: it is on the device meta"),
         ({"x": torch.zeros(3, dtype=torch.float8_e5m2)}, "tensor x: Tulle has no type for its elements"),
         ({"x": x, "y": np.frombuffer(x.tobytes())}, "the result y views read-only memory"),

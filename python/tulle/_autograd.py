@@ -10,7 +10,7 @@ from . import _core
 from ._host import View
 from ._kernel import Kernel
 from ._layouts import Layout
-from ._operands import view_all
+from ._operands import gpu_among, scope_of, view_all
 from ._request import Request
 from ._torch import TORCH
 
@@ -43,7 +43,8 @@ def _differentiate(
 def _gradients(kernel: Kernel, tensors: dict[str, Any], operands: list[str], given: dict[str, Any]) -> tuple[Any, ...]:
     prefix = _unused_prefix(kernel)
     tensors = tensors | {prefix + name: gradient for name, gradient in given.items()}
-    views = view_all(tensors, ())
+    with scope_of(gpu_among(tensors.values())):
+        views = view_all(tensors, ())
     key = (*operands, *((name, view.form, view.tensor.type) for name, view in views.items()))
     if key not in kernel._gradients:
         kernel._gradients[key] = _differentiate(kernel._request, operands, list(given), views, prefix)

@@ -1,12 +1,11 @@
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._host import Host, View
-from ._operands import HOSTS, host_of_results
-from ._variant import Variant
+from ._operands import HOSTS, gpu_among, host_of_results, scope_of
 
-Prepare = Callable[[Host, Mapping[str, Any]], tuple[Variant, dict[str, View]]]
+if TYPE_CHECKING:
+    from ._kernel import Kernel
 
 
 class Binding:
@@ -15,8 +14,8 @@ class Binding:
     # Kept while they are dense, since each call then writes the same memory.
     _results: tuple[Any, ...]
 
-    def __init__(self, prepare: Prepare, tensors: Mapping[str, Any]) -> None:
-        self._prepare = prepare
+    def __init__(self, kernel: "Kernel", tensors: Mapping[str, Any]) -> None:
+        self._kernel = kernel
         self._bind(tensors)
 
     def __call__(self) -> Any:
@@ -25,6 +24,9 @@ class Binding:
         for fingerprint, value, seen in self._watched:
             is_current = is_current and fingerprint(value) == seen
         if not (is_current and self._core.run(False)):
+            # Nothing tells that the indices on a GPU are unchanged, short of viewing them again.
+            if self._variant.request.is_for_gpu:
+                return self._kernel(**self._tensors)
             self._bind(self._tensors)
             self._core.run(True)
         results = self._results or self._variant.results(self._tensors, self._arguments)
@@ -44,11 +46,13 @@ class Binding:
         host = host_of_results(tensors.values())
         if host.records_gradient(tensors.values()):
             raise _core.Error("a binding records no gradients; call the kernel, or bind detached tensors")
-        variant, views = self._prepare(host, tensors)
-        arguments = variant.arguments(views)
-        self._core = variant.kernel.bind(arguments, variant.threads())
+        gpu = gpu_among(tensors.values())
+        with scope_of(gpu):
+            variant, views = self._kernel._prepare(host, tensors, gpu)
+            arguments = variant.arguments(views)
+            self._core = variant.kernel.bind(arguments, variant.threads())
         self._tensors, self._variant, self._arguments = tensors, variant, arguments
-        self._follows_changes = not any(view.is_copy for view in views.values())
+        self._follows_changes = gpu is None and not any(view.is_copy for view in views.values())
         hosts = ((HOSTS[type(value)], value) for value in tensors.values())
         watched = ((own.fingerprint, value, own.fingerprint(value)) for own, value in hosts)
         self._watched = [each for each in watched if each[2] is not None]

@@ -10,6 +10,8 @@ from . import _core
 from ._layouts import Layout
 
 Array: TypeAlias = np.ndarray[Any, Any]
+# DLPack's numbers for CUDA's own memory and its managed memory.
+_CUDA_DEVICES = (2, 13)
 
 
 @dataclass(slots=True)
@@ -27,19 +29,14 @@ def addressable_copy(array: Any) -> Array:
     return own.astype(own.dtype.newbyteorder("="), "C")
 
 
+def needs_wide_indices(tensor: _core.Tensor, coordinates: Any) -> bool:
+    return bool(max(*tensor.shape, len(coordinates)) >= 2**31 or coordinates.itemsize == 8)
+
+
 def signed_indices(tensor: _core.Tensor, arrays: Sequence[Array], is_wide: bool) -> list[Array]:
     """Hosts want positions and coordinates of one type, int32 or int64."""
-    is_wide = is_wide or max(*tensor.shape, arrays[-1].size) >= 2**31 or arrays[-1].itemsize == 8
+    is_wide = is_wide or needs_wide_indices(tensor, arrays[-1])
     return [np.ascontiguousarray(array, np.int64 if is_wide else np.int32) for array in arrays]
-
-
-def compressed_indices(tensor: _core.Tensor, layout: Layout) -> list[Array]:
-    return signed_indices(tensor, (tensor.positions(1, True), tensor.coordinates(1, True)), layout.has_wide_indices)
-
-
-def coordinate_lists(tensor: _core.Tensor, layout: Layout) -> list[Array]:
-    lists = [tensor.coordinates(level, True) for level in range(layout.sparse)]
-    return signed_indices(tensor, lists, layout.has_wide_indices)
 
 
 def numpy_values(tensor: _core.Tensor) -> Array:
@@ -53,12 +50,21 @@ class Host:
     rank = 0
     # Whether `mark_written` does anything.
     counts_writes = False
+    # Otherwise a result that was computed on a GPU is first copied to the host.
+    keeps_results_on_gpus = False
 
     def view(self, value: Any, for_writing: bool) -> View:
         try:
             return View(_core.view_dense(value, for_writing))
         except _core.NeedsCopy:
             return View(_core.view_dense(addressable_copy(value), False), is_copy=True)
+
+    def gpu_of(self, value: Any) -> int | None:
+        """CUDA's number for the GPU that holds it."""
+        if type(value) is np.ndarray or not hasattr(value, "__dlpack_device__"):
+            return None
+        kind, ordinal = value.__dlpack_device__()
+        return int(ordinal) if kind in _CUDA_DEVICES else None
 
     def fingerprint(self, value: Any) -> Hashable:
         """Changes when a view of `value` no longer shows it, as long as the view lives. None if it never will."""
@@ -86,6 +92,7 @@ class ArrayApiHost(Host):
     """A library that follows the array API standard, such as JAX."""
 
     rank = 1
+    keeps_results_on_gpus = True
 
     def export(self, tensor: _core.Tensor, layout: Layout, operands: Collection[Any]) -> Any:
         own = (value for value in operands if not isinstance(value, np.ndarray | np.generic))

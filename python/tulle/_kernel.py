@@ -1,4 +1,4 @@
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from . import _core
 from ._binding import Binding
 from ._host import Host, View
-from ._operands import host_of_results, view_all
+from ._operands import gpu_among, host_of_results, scope_of, view_all
 from ._request import Request
 from ._variant import Variant
 
@@ -31,19 +31,19 @@ class Kernel:
 
     def bind(self, /, **tensors: Any) -> Binding:
         """Plans and allocates once, for many calls on the same tensors."""
-        return Binding(self._prepare, tensors)
+        return Binding(self, tensors)
 
     def explain(self, /, **tensors: Any) -> str:
         """The plan in words. Tensors that are left out get typical sizes."""
-        return self._describing(tensors).explain(self._viewed(tensors))
+        return self._describe(_core.Kernel.explain, tensors)
 
     def plan(self, /, **tensors: Any) -> str:
         """The plan as JSON, for `compile`."""
-        return self._describing(tensors).plan(self._viewed(tensors))
+        return self._describe(_core.Kernel.plan, tensors)
 
     def source(self, /, **tensors: Any) -> str:
-        """The generated C++."""
-        return self._describing(tensors).source(self._viewed(tensors))
+        """The generated C++ or CUDA."""
+        return self._describe(_core.Kernel.source, tensors)
 
     def __repr__(self) -> str:
         return f"tulle.compile({self._request.notation!r})"
@@ -51,18 +51,22 @@ class Kernel:
     def __reduce__(self) -> tuple[type["Kernel"], tuple[Request]]:
         return Kernel, (self._request,)
 
-    def _viewed(self, tensors: Mapping[str, Any]) -> dict[str, _core.Tensor]:
-        return {name: view.tensor for name, view in view_all(tensors, self._written).items()}
+    def _describe(self, describe: Callable[[_core.Kernel, Any], str], tensors: Mapping[str, Any]) -> str:
+        if not tensors:
+            return describe(self._core, {})
+        gpu = gpu_among(tensors.values())
+        with scope_of(gpu):
+            variant, views = self._prepare(host_of_results(tensors.values()), tensors, gpu)
+            return describe(variant.kernel, {name: view.tensor for name, view in views.items()})
 
-    def _describing(self, tensors: Mapping[str, Any]) -> _core.Kernel:
-        return self._prepare(host_of_results(tensors.values()), tensors)[0].kernel if tensors else self._core
-
-    def _prepare(self, host: Host, tensors: Mapping[str, Any]) -> tuple[Variant, dict[str, View]]:
+    def _prepare(
+        self, host: Host, tensors: Mapping[str, Any], gpu: int | None = None
+    ) -> tuple[Variant, dict[str, View]]:
         views = view_all(tensors, self._written)
-        key = (host, *views, *map(_FORM, views.values()))
+        key = (host, gpu, *views, *map(_FORM, views.values()))
         variant = self._variants.get(key)
         if variant is None:
-            variant = self._variants[key] = Variant(self._request, self._core, host, views)
+            variant = self._variants[key] = Variant(self._request, self._core, host, views, gpu)
         return variant, views
 
     def _record(self, tensors: Mapping[str, Any]) -> tuple[Any, ...]:
@@ -75,7 +79,14 @@ class Kernel:
         return record(self, tensors)
 
     def _run(self, host: Host, tensors: Mapping[str, Any]) -> tuple[list[str], tuple[Any, ...]]:
-        variant, views = self._prepare(host, tensors)
+        gpu = gpu_among(tensors.values())
+        if gpu is None:
+            return self._run_on(None, host, tensors)
+        with scope_of(gpu):
+            return self._run_on(gpu, host, tensors)
+
+    def _run_on(self, gpu: int | None, host: Host, tensors: Mapping[str, Any]) -> tuple[list[str], tuple[Any, ...]]:
+        variant, views = self._prepare(host, tensors, gpu)
         arguments = variant.arguments(views)
         variant.kernel.call(arguments, variant.threads())
         for name in self._written.intersection(tensors):

@@ -1,12 +1,14 @@
 """Finds the host of each operand, and views it."""
 
 from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from . import _core
 from ._host import ArrayApiHost, Host, TulleHost, View
 
 _NUMPY, _ARRAY_API, _TULLE = Host(), ArrayApiHost(), TulleHost()
+_ON_CPU = nullcontext()
 _NUMBERS = (bool, int, float, complex)
 
 
@@ -42,6 +44,19 @@ def host_of_results(operands: Collection[Any]) -> Host:
         if host.rank > best.rank:
             best = host
     return best
+
+
+def gpu_among(operands: Collection[Any]) -> int | None:
+    """The first that holds one of them."""
+    for value in operands:
+        if (gpu := HOSTS[type(value)].gpu_of(value)) is not None:
+            return gpu
+    return None
+
+
+def scope_of(gpu: int | None) -> AbstractContextManager[None]:
+    """For viewing operands, running, and exporting results."""
+    return _ON_CPU if gpu is None else _core.GpuScope(gpu)
 
 
 def view(value: Any) -> View:

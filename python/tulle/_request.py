@@ -18,6 +18,9 @@ class Request:
     threads: int = 0
     # For gradients, which must come in their operands' layouts.
     layouts: Mapping[str, Layout] = field(default_factory=dict)
+    is_for_gpu: bool = False
 
     def native(self) -> _core.Request:
-        return _core.Request(self.notation, self.formats, self.types, self.outputs, self.extents, self.plan)
+        return _core.Request(
+            self.notation, self.formats, self.types, self.outputs, self.extents, self.plan, self.is_for_gpu
+        )

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse
 
 from . import _core
-from ._host import Array, Host, View, addressable_copy, compressed_indices, coordinate_lists, numpy_values
+from ._host import Array, Host, View, addressable_copy, numpy_values, signed_indices
 from ._layouts import COMPRESSED, Layout, format_of, interned_layout
 
 
@@ -25,6 +25,15 @@ def _view_levels(
 def _attributes_of_empty(make: Callable[..., Any], shape: tuple[int, ...]) -> dict[str, Any]:
     """All but the arrays. The constructor's checks, which a result does not need, take as long as a small product."""
     return {name: value for name, value in vars(make(shape)).items() if not isinstance(value, np.ndarray)}
+
+
+def _compressed_indices(tensor: _core.Tensor, layout: Layout) -> list[Array]:
+    return signed_indices(tensor, (tensor.positions(1, True), tensor.coordinates(1, True)), layout.has_wide_indices)
+
+
+def _coordinate_lists(tensor: _core.Tensor, layout: Layout) -> list[Array]:
+    lists = [tensor.coordinates(level, True) for level in range(layout.sparse)]
+    return signed_indices(tensor, lists, layout.has_wide_indices)
 
 
 class SciPyHost(Host):
@@ -79,12 +88,12 @@ class SciPyHost(Host):
         make = getattr(scipy.sparse, f"{layout.name}_{self._suffix if layout.order == 2 else 'array'}")
         shape = tuple(tensor.shape)
         if layout.name == "coo":
-            return make((values, tuple(coordinate_lists(tensor, layout))), shape)
+            return make((values, tuple(_coordinate_lists(tensor, layout))), shape)
         if layout.name == "dia":
             return make((values, tensor.coordinates(0, True)), shape)
         matrix = make.__new__(make)
         vars(matrix).update(_attributes_of_empty(make, shape))
-        matrix.indptr, matrix.indices = compressed_indices(tensor, layout)
+        matrix.indptr, matrix.indices = _compressed_indices(tensor, layout)
         matrix.data = values.reshape(-1, *layout.block) if layout.name == "bsr" else values
         return matrix
 

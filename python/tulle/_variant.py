@@ -29,7 +29,9 @@ def _nearest_layout(host: Host, format: _core.Format, operands: list[Layout]) ->
 
 
 class Variant:
-    def __init__(self, request: Request, kernel: _core.Kernel, host: Host, views: Mapping[str, View]) -> None:
+    def __init__(
+        self, request: Request, kernel: _core.Kernel, host: Host, views: Mapping[str, View], gpu: int | None
+    ) -> None:
         # The first call's order of entries should not decide the layouts for all, unless it has to fit a declaration.
         describe = kernel.plan if request.plan or request.formats else kernel.plan_as_if_sorted
         plan = json.loads(describe({name: view.tensor for name, view in views.items()}))
@@ -46,7 +48,7 @@ class Variant:
                 _nearest_layout(host, format, operands) if is_free else None
             )
         chosen = {name: str(result_format(layout)) for name, layout in self._layouts.items() if layout}
-        self.request = replace(request, formats={**request.formats, **chosen})
+        self.request = replace(request, formats={**request.formats, **chosen}, is_for_gpu=gpu is not None)
         self.kernel = self.request.native().compile()
         # A host may edit its indices, so it cannot share them with another result or with a Tensor.
         sparse_results = sum(layout is None or layout.name != "dense" for layout in self._layouts.values())
@@ -75,7 +77,9 @@ class Variant:
     def _export(self, name: str, tensor: _core.Tensor, tensors: Mapping[str, Any]) -> Any:
         layout = self._layouts[name] or layout_of(tensor.format)
         if not layout or not self.host.has(layout) or (layout.name in BLOCKED and not layout.fits(tensor.shape)):
-            return Tensor._of(tensor)
+            return Tensor._of(tensor.on_host())
+        if self.request.is_for_gpu and not self.host.keeps_results_on_gpus:
+            tensor = tensor.on_host()
         if self._may_share_indices and layout.name != "dense":
             tensor = tensor.clone()
         return self.host.export(tensor, layout, tensors.values())

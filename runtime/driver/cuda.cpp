@@ -135,31 +135,36 @@ class CudaDevice final : public Device {
   int architecture_ = 0;
 };
 
-/// The thread's current one or, as in CUDA's runtime, the first GPU's.
-Handle cuda_context() {
-  Handle context = nullptr;
-  driver().check(driver().get_context(&context), "find a GPU");
-  if (context != nullptr) return context;
-  static void* const primary = [&] {
-    int device = 0;
-    driver().check(driver().get_device(&device, 0), "find a GPU");
-    driver().check(driver().retain_primary_context(&context, device), "use the GPU");
-    return context;
-  }();
-  return primary;
-}
-
-}  // namespace
-
-std::shared_ptr<Device> current_device() {
-  if (const std::shared_ptr<Device>& chosen = current_context().device) return chosen;
-  void* const context = cuda_context();
+std::shared_ptr<Device> device_in(Handle context) {
   static std::mutex mutex;
   static std::map<Handle, std::shared_ptr<Device>> devices;
   const std::scoped_lock lock(mutex);
   std::shared_ptr<Device>& device = devices[context];
   if (!device) device = std::make_shared<CudaDevice>(context);
   return device;
+}
+
+}  // namespace
+
+std::shared_ptr<Device> cuda_device(int ordinal) {
+  static std::mutex mutex;
+  static std::map<int, Handle> primary_contexts;
+  const std::scoped_lock lock(mutex);
+  Handle& context = primary_contexts[ordinal];
+  if (context == nullptr) {
+    int device = 0;
+    driver().check(driver().get_device(&device, ordinal), "find a GPU");
+    driver().check(driver().retain_primary_context(&context, device), "use the GPU");
+  }
+  return device_in(context);
+}
+
+std::shared_ptr<Device> current_device() {
+  if (const std::shared_ptr<Device>& chosen = current_context().device) return chosen;
+  Handle context = nullptr;
+  driver().check(driver().get_context(&context), "find a GPU");
+  // As in CUDA's runtime.
+  return context != nullptr ? device_in(context) : cuda_device(0);
 }
 
 }  // namespace tulle

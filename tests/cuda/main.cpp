@@ -20,7 +20,8 @@ int main(int count, char** words) {
       return uses_gpu ? 1 : skipped;
     }
     const ContextScope scope(
-        {.device = uses_gpu ? current_device() : tests::make_emulator(std::getenv("TULLE_SM_90") != nullptr)});
+        {.device = uses_gpu ? current_device()
+                            : tests::make_emulator({.compiles_twice = std::getenv("TULLE_SM_90") != nullptr})});
     return RUN_ALL_TESTS();
   } catch (const Error& error) {
     std::cerr << error.what() << '\n';

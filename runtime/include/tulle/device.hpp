@@ -48,5 +48,7 @@ class Device {
 
 /// That of the current context. Throws if it has none and there is no driver or no GPU.
 std::shared_ptr<Device> current_device();
+/// The GPU that CUDA gives that number, in its primary context, which is the one that `cudaSetDevice` picks.
+std::shared_ptr<Device> cuda_device(int ordinal);
 
 }  // namespace tulle

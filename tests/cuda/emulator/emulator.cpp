@@ -48,12 +48,12 @@ class EmulatedModule final : public Module {
 
 class Emulator final : public Device, public std::enable_shared_from_this<Emulator> {
  public:
-  explicit Emulator(bool compiles_twice) : compiles_twice_(compiles_twice) {}
+  explicit Emulator(Emulation options) : options_(options) {}
 
   int architecture() const override { return 80; }
 
   std::unique_ptr<Module> load(const std::string& /*image*/, const std::string& source) override {
-    if (compiles_twice_) jit::compile_cubin(source, 90);
+    if (options_.compiles_twice) jit::compile_cubin(source, 90);
     return std::make_unique<EmulatedModule>(source);
   }
 
@@ -84,7 +84,7 @@ class Emulator final : public Device, public std::enable_shared_from_this<Emulat
 
   void launch(void* kernel, std::int64_t blocks, int threads, void* parameter, void* /*stream*/) override {
     const auto entry = reinterpret_cast<Entry>(kernel);
-    check_pointers(parameter, entry(nullptr, nullptr));
+    if (options_.refuses_host_memory) check_pointers(parameter, entry(nullptr, nullptr));
     for (std::int64_t block = blocks; block-- > 0;) {
       run_block(block, blocks, threads, [&](Machine* machine) { entry(machine, parameter); });
     }
@@ -119,12 +119,12 @@ class Emulator final : public Device, public std::enable_shared_from_this<Emulat
     }
   }
 
-  bool compiles_twice_;
+  Emulation options_;
   std::map<const char*, std::size_t> blocks_;
 };
 
 }  // namespace
 
-std::shared_ptr<Device> make_emulator(bool compiles_twice) { return std::make_shared<Emulator>(compiles_twice); }
+std::shared_ptr<Device> make_emulator(Emulation options) { return std::make_shared<Emulator>(options); }
 
 }  // namespace tulle::tests
