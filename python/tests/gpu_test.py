@@ -1,4 +1,4 @@
-"""Arrays on a GPU, through a stand-in for NVIDIA's driver. They lie in the host's memory, and only DLPack says otherwise."""
+"""Arrays on a GPU, through a stand-in for NVIDIA's driver. They lie on the host, and only DLPack says otherwise."""
 
 import ctypes
 import os
