@@ -27,7 +27,7 @@ class LoopEmitter {
         body_(body),
         range_(chunk.value_or(Range{0, output.arguments.size(variable_)})) {
     for (const plan::Visit& visit : loop.visits) {
-      if (visit.how == How::drives) drivers_.emplace_back(visit, scope, output);
+      if (visit.how == How::drives) drivers_.emplace_back(visit, scope, output).prepare_to_drive();
       else if (visit.how == How::follows || visit.how == How::looks_up)
         probed_.emplace_back(visit, scope, output).prepare_to_probe();
     }

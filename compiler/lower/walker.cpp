@@ -48,6 +48,11 @@ Range Walker::within(const std::optional<Range>& chunk) const {
   return {code_.let_index(name("first"), cut_at(chunk->begin)), code_.let_index(name("last"), cut_at(chunk->end))};
 }
 
+void Walker::prepare_to_drive() {
+  if (!visit_.scans_for_runs) return;
+  run_ends_ = code_.object(name("runs"), "auto", ir::call("RunEnds", i64, {level_->coordinates(), fiber_.end}));
+}
+
 void Walker::prepare_to_probe() {
   if (visit_.how == How::follows) state_ = code_.var(name("at"), fiber_.begin);
   if (visit_.how == How::looks_up) state_ = cover(visit_, "FiberTable", {level_->coordinates()}, fiber_, output_);
@@ -67,8 +72,9 @@ void Walker::probe(const Expr& target, Scope& scope) const {
 Expr Walker::arrive(const Expr& at, const Expr& present, Scope& scope) const {
   Expr end = at + 1;
   if (!is_unique()) {
-    end = code_.let(name("next"),
-                    ir::select(present, ir::call("run_end", i64, {level_->coordinates(), at, fiber_.end}), at));
+    const Expr found = run_ends_ ? ir::method(run_ends_, "next", i64, {at})
+                                 : ir::call("run_end", i64, {level_->coordinates(), at, fiber_.end});
+    end = code_.let(name("next"), ir::select(present, found, at));
   }
   Cursor& cursor = scope.cursor(*access());
   cursor = {visit_.level + 1, {at, end}, present, std::move(cursor.sparse_positions)};

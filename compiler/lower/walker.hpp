@@ -30,7 +30,8 @@ class Walker {
   /// The positions whose coordinates lie in `chunk`; for a scanned operand, those that lie in it themselves.
   Range within(const std::optional<Range>& chunk) const;
 
-  /// Sets up what probing needs, before the loop.
+  // These set up what driving and probing need, before the loop.
+  void prepare_to_drive();
   void prepare_to_probe();
   void probe(const ir::Expr& target, Scope& scope) const;
 
@@ -45,6 +46,7 @@ class Walker {
   Range parent_;
   Range fiber_;
   ir::Expr state_;  ///< A follower's position, or a table.
+  ir::Expr run_ends_;
 };
 
 }  // namespace tulle::lower

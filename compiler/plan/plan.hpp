@@ -28,7 +28,8 @@ struct Visit {
   int level = 0;
   How how = How::locates;
   AccessPtr mirrored;
-  OperandPtr digest;  ///< Of its fibers, which are then marked, counted or looked up a word at a time.
+  OperandPtr digest;            ///< Of its fibers, which are then marked, counted or looked up a word at a time.
+  bool scans_for_runs = false;  ///< A driver finds the ends of its runs of equal coordinates several at once.
 
   /// Whether the level has every coordinate, so that arithmetic finds a position.
   bool is_full() const { return access->kind(level).full; }

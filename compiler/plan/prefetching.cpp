@@ -6,7 +6,10 @@ namespace tulle::plan {
 namespace {
 
 constexpr double min_row_bytes = 64;
+/// The processor falls behind on a stream of blocks this large.
 constexpr double min_block_bytes = 160;
+/// It keeps up with smaller ones, unless they come from beyond the last cache.
+constexpr double min_bytes_of_small_blocks = 16 << 20;
 constexpr double max_row_bytes = 512;
 constexpr double bytes_ahead = 1536;
 /// A processor whose vectors are whole cache lines has a larger cache, and takes so few instructions for a row that it
@@ -41,7 +44,6 @@ class Prefetcher {
            contains(driver->access->operand->locality.scattered, driver->level);
   }
 
-  /// The processor falls behind on a stream of large blocks.
   void add_blocks(Loop& loop) const {
     const Visit* driver = loop.sole_driver();
     if (driver == nullptr || driver->level + 1 != driver->access->sparse_depth) return;
@@ -49,8 +51,9 @@ class Prefetcher {
     const auto element = static_cast<double>(size_of(operand.layout.type));
     const auto cells = static_cast<double>(block_cells(*driver->access));
     const double bytes = cells * element;
-    if (operand.layout.strided_values || bytes < min_block_bytes || bytes > max_row_bytes ||
-        operand.entries() * element < min_uncached_bytes)
+    const double least = bytes >= min_block_bytes ? min_uncached_bytes : min_bytes_of_small_blocks;
+    if (operand.layout.strided_values || bytes < min_row_bytes || bytes > max_row_bytes ||
+        operand.entries() * element < least)
       return;
     loop.prefetched.push_back({driver->access, static_cast<int>(cells), distance(bytes)});
   }

@@ -15,6 +15,8 @@ constexpr double min_trips_for_two_ways = 1.3;
 constexpr double min_trips_for_all_ways = 2.5;
 /// A predictor learns all the ends of so few, and the plain loop compiles in half the time.
 constexpr double max_learnt_entries = 512;
+/// Skipping through a longer run of equal coordinates beats reading them all.
+constexpr double max_scanned_run = 20;
 /// Interleaving tiles pays once a fiber has this many entries for each way, and for each vector.
 constexpr double entries_per_tile_way = 3;
 constexpr double min_trips_sharing_sums = 4;
@@ -46,6 +48,7 @@ class Unroller {
     loop.fills_block = loop.variable.part == Variable::Part::mod && profile_.divides(loop.variable);
     loop.is_short =
         loop.is_driven() && trips_of(loop, profile_) < (is_costly_ ? min_costly_trips : min_vectorised_trips);
+    for (Visit& visit : loop.visits) visit.scans_for_runs = has_short_runs(visit);
     if (loop.tile) {
       if (loop.fills_block) loop.tile->extent = static_cast<int>(loop.variable.block);
       if (loop.variable.is_whole() && !is_cut && is_deep_)
@@ -72,6 +75,13 @@ class Unroller {
   }
 
  private:
+  bool has_short_runs(const Visit& visit) const {
+    const Operand& operand = *visit.access->operand;
+    return visit.how == Visit::How::drives && visit.finds_runs() && visit.level == 0 && !profile_.is_for_gpu &&
+           !operand.layout.strided_coordinates && operand.entries() > max_learnt_entries &&
+           operand.counts[0] <= max_scanned_run * profile_.size(visit.access->variables[0]);
+  }
+
   /// The last block may have fewer.
   std::int64_t constant_trips(const Loop& loop) const {
     if (const Visit* driver = loop.sole_driver()) return driver->access->level(driver->level).n;

@@ -424,6 +424,22 @@ TEST(Techniques, ChunksOfAReductionMayFindNothingUnderASharedPattern) {
   }
 }
 
+TEST(Techniques, ShortRowsOfAListAreFoundTogether) {
+  constexpr std::int64_t size = 200;
+  Reals a = random_cells(size * size, 0.02, 1);
+  // Rows that fill a window, and end just around one.
+  for (const std::int64_t length : {63, 64, 65, 129, 190}) {
+    std::fill_n(std::fill_n(a.begin() + (length * size), length, 1), size - length, 0);
+  }
+  const Reals x = random_cells(size, 1, 2);
+  const Format list = "map = (i, j) -> (i : compressed(nonunique), j : singleton(soa))";
+  for (const int width : {8, 32, 64}) {
+    const Tensor sparse = tensor_of({size, size}, a, list.with_widths(0, width));
+    EXPECT_EQ(evaluate_with("RunEnds", spmv_notation, {{"A", sparse}, {"x", tensor_of({size}, x)}}),
+              matrix_product(a, x, size));
+  }
+}
+
 TEST(Techniques, SlotsAndDiagonalsAreReadByColumns) {
   const Reals a = random_cells(300 * 21, 0.2, 1);
   const Reals x = random_cells(21, 1, 2);

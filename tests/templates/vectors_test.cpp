@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -12,6 +13,8 @@
 #include <tulle/kernel/elementary.hpp>
 #include <tulle/kernel/interleave.hpp>
 #include <tulle/kernel/lane_sums.hpp>
+#include <tulle/kernel/panel.hpp>
+#include <tulle/kernel/run_ends.hpp>
 
 namespace tulle::kernel {
 namespace {
@@ -176,6 +179,28 @@ void check_functions() {
 TEST(Functions, AreWithinThreeUnitsInTheLastPlace) {
   check_functions<f32>();
   check_functions<f64>();
+}
+
+template <class Coordinate>
+void check_runs() {
+  const std::vector<i64> lengths = {1, 1, 3, 63, 64, 65, 2, 200, 1, 30, 30, 5, 1};
+  const i64 count = std::reduce(lengths.begin(), lengths.end());
+  const Fence fence;
+  auto* const coordinates = fence.before<Coordinate>(count);
+  for (i64 run = 0, at = 0; run < std::ssize(lengths); at += lengths[run++])
+    std::fill_n(coordinates + at, lengths[run], 20 * run);
+  RunEnds runs(coordinates, count);
+  for (i64 run = 0, at = 0; run < std::ssize(lengths); at += lengths[run++]) {
+    ASSERT_EQ(runs.next(at), at + lengths[run]);
+    ASSERT_EQ(skim(coordinates, at / 2, count, (20 * run) + 1), at + lengths[run]);
+  }
+  EXPECT_EQ(skim(coordinates, 0, count, i64{1} << 40), count);
+}
+
+TEST(Coordinates, AreScannedToTheirEndAndNoFurther) {
+  check_runs<u8>();
+  check_runs<u32>();
+  check_runs<i64>();
 }
 
 TEST(Interleaving, AddsEachTermOnce) {
