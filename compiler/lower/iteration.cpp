@@ -123,7 +123,11 @@ class LoopEmitter {
     Arguments& arguments = output_.arguments;
     Expr start = (at + row.distance) * row.elements;
     if (row.array != driver.access()) {
-      scope.bind(variable_, driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1)));
+      Expr ahead = driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1));
+      // Asking for another chunk's row would take it from the core that is writing it.
+      if (chunk_ && !driver.access()->is_scanned)
+        ahead = ir::min(ir::apply(ir::Op::max, {ir::cast(ahead, i64), chunk_->begin}), chunk_->end - 1);
+      scope.bind(variable_, ahead);
       for (const plan::Variable& level : row.array->variables) {
         if (!scope.knows({level.index})) scope.bind(level, 0);
       }
