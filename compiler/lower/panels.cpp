@@ -89,7 +89,7 @@ Expr Panels::cut_fiber(Scope& scope) const {
   const Range whole = driver.within({});
   const Expr stop = stops_[scope.coordinate(nest_.panel->row_loop(nest_).variable) - batch_->begin];
   const std::optional<Range> chunk = chunk_of(loop);
-  const Expr start = chunk ? driver.level().search(whole, chunk->begin, true) : whole.begin;
+  const Expr start = chunk ? driver.level().clipped_search(whole, chunk->begin) : whole.begin;
   const Expr first = code.let(driver.name("first"), ir::select(is_first(), start, stop));
   const Expr last = code.let(driver.name("last"),
                              ir::call("skim", i64, {driver.level().coordinates(), first, whole.end, range_.end}));

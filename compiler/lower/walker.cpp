@@ -44,7 +44,9 @@ Range Walker::within(const std::optional<Range>& chunk) const {
     return {code_.let_index(name("first"), ir::apply(ir::Op::max, {fiber_.begin, chunk->begin})),
             code_.let_index(name("last"), ir::min(fiber_.end, chunk->end))};
   }
-  const auto cut_at = [&](const Expr& target) { return level_->search(fiber_, target, visit_.level > 0); };
+  const auto cut_at = [&](const Expr& target) {
+    return visit_.level > 0 ? level_->clipped_search(fiber_, target) : level_->search(fiber_, target);
+  };
   return {code_.let_index(name("first"), cut_at(chunk->begin)), code_.let_index(name("last"), cut_at(chunk->end))};
 }
 
@@ -65,7 +67,7 @@ void Walker::probe(const Expr& target, Scope& scope) const {
     return;
   }
   if (visit_.how == How::follows) code_.assign(state_, level_->seek(fiber_, state_, target));
-  const Expr at = visit_.how == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target, false));
+  const Expr at = visit_.how == How::follows ? state_ : code_.let(name("at"), level_->search(fiber_, target));
   arrive(at, code_.let(name("found"), ir::less(at, fiber_.end) && ir::equal(coordinate(at), target)), scope);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "compiler/tune/stopwatch.hpp"
+
 namespace tulle::tuning {
 namespace {
 

@@ -1,19 +1,10 @@
 #pragma once
 
-#include <chrono>
 #include <limits>
 
 #include <tulle/kernel.hpp>
 
 namespace tulle::tuning {
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 /// The argument of that name, or null.
 const Tensor* find_tensor(const Arguments& arguments, const std::string& name);

@@ -16,6 +16,7 @@
 #include "compiler/tune/contestant.hpp"
 #include "compiler/tune/formats.hpp"
 #include "compiler/tune/schedules.hpp"
+#include "compiler/tune/stopwatch.hpp"
 #include "compiler/tune/zeros.hpp"
 #include "runtime/support/fail.hpp"
 

@@ -34,11 +34,16 @@ void for_each_chunk(int chunks, const Task& task) {
   parallel_for(chunks, chunks, [&](int chunk, int) { task(chunk); });
 }
 
-/// Calls `task(interval)` on pieces that cover `size` elements, in parallel if they are many.
-template <class Task>
+/// Calls `task(interval)` on pieces that cover `size` elements, in parallel if they are many. A task that takes
+/// `Group` elements in the time of one gets pieces that start at multiples of that.
+template <int Group = 1, class Task>
 void for_each_part(std::int64_t size, const Task& task) {
-  const int chunks = chunk_count(size);
-  for_each_chunk(chunks, [&](int chunk) { task(Interval{0, size}.part(chunk, chunks)); });
+  const Interval groups{0, (size + Group - 1) / Group};
+  const int chunks = chunk_count(groups.size());
+  for_each_chunk(chunks, [&](int chunk) {
+    const auto [begin, end] = groups.part(chunk, chunks);
+    task(Interval{begin * Group, std::min(end * Group, size)});
+  });
 }
 
 /// Type-erased buffers are read a tile at a time, into the first-level cache, so that each pass is written once.

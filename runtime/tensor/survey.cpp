@@ -12,8 +12,7 @@
 namespace tulle {
 namespace {
 
-/// These passes take about this many elements in the time that `chunk_count` expects for one.
-constexpr int vector_lanes = 4;
+constexpr int vector_lanes = 8;
 /// Longer than the usual tile, so that adding up the lanes of a vector costs little.
 constexpr std::int64_t window_size = 2048;
 
@@ -64,13 +63,11 @@ template <class Count>
 Tally total(Type type, std::int64_t size, const Count& count) {
   std::atomic<bool> out_of_range = false;
   std::atomic<std::int64_t> stalls = 0;
-  const int chunks = chunk_count(size / vector_lanes);
-  for_each_chunk(chunks, [&](int chunk) {
+  for_each_part<vector_lanes>(size - 1, [&](Interval part) {
     Count own = count;
     Tally sum;
-    const Interval part = Interval{1, size}.part(chunk, chunks);
     for (std::int64_t begin = part.begin; begin < part.end; begin += window_size) {
-      const Interval window{begin, std::min(begin + window_size, part.end)};
+      const Interval window{begin + 1, std::min(begin + window_size, part.end) + 1};
       const Tally found = type == i32 ? own(window, std::int32_t{}) : own(window, std::int64_t{});
       sum = {sum.out_of_range || found.out_of_range, sum.stalls + found.stalls};
     }

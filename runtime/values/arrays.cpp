@@ -76,14 +76,13 @@ void fill_range(const Scalar& value, void* values, std::int64_t begin, std::int6
 }
 
 void copy_elements(const Buffer& from, const Buffer& to) {
-  // A plain copy takes about this many elements in the time that `chunk_count` expects for one.
   constexpr int copied_at_once = 8;
-  const bool is_plain = from.type() == to.type() && from.stride() == 1 && to.stride() == 1;
-  const int chunks = chunk_count(from.size() / (is_plain ? copied_at_once : 1));
-  for_each_chunk(chunks, [&](int chunk) {
-    const Interval part = Interval{0, from.size()}.part(chunk, chunks);
+  const auto copy = [&](Interval part) {
     convert_elements(from.slice(part.begin, part.size()), to.slice(part.begin, part.size()));
-  });
+  };
+  const bool is_plain = from.type() == to.type() && from.stride() == 1 && to.stride() == 1;
+  if (is_plain) for_each_part<copied_at_once>(from.size(), copy);
+  else for_each_part(from.size(), copy);
 }
 
 Buffer adjacent(const Buffer& buffer, Type type) {

@@ -18,8 +18,13 @@ ir::Expr Level::seek(const Range& fiber, const ir::Expr& from, const ir::Expr& t
   return ir::call("seek", i64, {coordinates(), from, fiber.end, target});
 }
 
-ir::Expr Level::search(const Range& fiber, const ir::Expr& target, bool is_often_outside) const {
-  return ir::call(is_often_outside ? "clipped_search" : "search", i64, {coordinates(), fiber.begin, fiber.end, target});
+ir::Expr Level::search(const Range& fiber, const ir::Expr& target) const {
+  return ir::call("search", i64, {coordinates(), fiber.begin, fiber.end, target});
+}
+
+ir::Expr Level::clipped_search(const Range& fiber, const ir::Expr& target) const {
+  if (!traits(description().kind).has_coordinates) return search(fiber, target);
+  return ir::call("clipped_search", i64, {coordinates(), fiber.begin, fiber.end, target});
 }
 
 bool Level::has_no_gaps() const {

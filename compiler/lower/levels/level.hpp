@@ -35,8 +35,10 @@ class Level {
   }
   /// The first position of the fiber from `from` on whose coordinate is at least `target`, or the fiber's end.
   virtual ir::Expr seek(const Range& fiber, const ir::Expr& from, const ir::Expr& target) const;
-  /// The same, for a target that may lie anywhere. If it is often outside the fiber, the ends are tried first.
-  virtual ir::Expr search(const Range& fiber, const ir::Expr& target, bool is_often_outside) const;
+  /// The same, for a target that may lie anywhere.
+  virtual ir::Expr search(const Range& fiber, const ir::Expr& target) const;
+  /// The same, for one that is often outside the fiber.
+  ir::Expr clipped_search(const Range& fiber, const ir::Expr& target) const;
 
   /// Whether the positions around a fiber hold valid coordinates too.
   virtual bool has_no_gaps() const;

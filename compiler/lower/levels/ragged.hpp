@@ -12,9 +12,9 @@ class RaggedLevel final : public Level {
   Range children(const Range& parent) const override { return listed_fiber(parent.begin); }
   ir::Expr coordinate(const Range& fiber, const ir::Expr& position) const override { return position - fiber.begin; }
   ir::Expr seek(const Range& fiber, const ir::Expr& /*from*/, const ir::Expr& target) const override {
-    return search(fiber, target, false);
+    return search(fiber, target);
   }
-  ir::Expr search(const Range& fiber, const ir::Expr& target, bool /*is_often_outside*/) const override {
+  ir::Expr search(const Range& fiber, const ir::Expr& target) const override {
     return ir::min(fiber.begin + target, fiber.end);
   }
 };
