@@ -25,7 +25,7 @@ class Sorter {
     while (!unsorted_.empty()) {
       const Interval next = unsorted_.back();
       unsorted_.pop_back();
-      with_widest_vectors([this, next](auto bytes) { sort_by_digit<Ranker<Key, bytes>>(next); });
+      with_widest_vectors([this, next](auto bytes) { this->sort_by_digit<Ranker<Key, bytes>>(next); });
     }
   }
 
