@@ -8,7 +8,7 @@ namespace tulle::ir {
 /// each other. Dead code must be gone, and may remain afterwards.
 Block flatten(Block block);
 
-/// If the fiber from `begin` to `end` follows that of the `counter` before, the positions that the counter subscripts.
+/// The array `p`, if `begin` and `end` are `p[counter]` and `p[counter + 1]`; otherwise null.
 Expr adjacent_fibers(const Expr& begin, const Expr& end, const Expr& counter);
 
 }  // namespace tulle::ir

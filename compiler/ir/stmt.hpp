@@ -33,6 +33,7 @@ struct FiberFacts {
 struct Twinning {
   int most = 1;
   Expr coordinates;
+  bool prefetches = false;
 };
 
 /// How a counted loop should run.

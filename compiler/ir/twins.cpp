@@ -43,7 +43,7 @@ class Pairer {
       return {};
     coordinate_ = *read;
     const Expr header = call(fmt::format("for_twins<{}>", rows_.schedule.twins.most), i64,
-                             {positions, coordinates(), rows_.value, rows_.end});
+                             {positions, coordinates(), rows_.value, rows_.end, call("streams", i64, streams())});
     code_.callback(header, {first_, twins_}, [&] { pair(rows_.body); });
     return std::move(code_).finish();
   }
@@ -53,6 +53,18 @@ class Pairer {
 
   bool reads_coordinate(const Stmt& stmt) const {
     return is_declaration(stmt) && same(stmt.value, coordinates()[fiber_.target]);
+  }
+
+  Exprs streams() const {
+    Exprs buffers;
+    any_expression(rows_.schedule.twins.prefetches ? fiber_.body : Block(), [&](const Expr& part) {
+      const auto is_listed = [&](const Expr& buffer) { return same(buffer, whole(part)); };
+      if (part->kind == ExprNode::Kind::element && same(part->operands[1], fiber_.target) &&
+          std::ranges::none_of(buffers, is_listed))
+        buffers.push_back(whole(part));
+      return false;
+    });
+    return buffers;
   }
 
   static Expr declared_value(const Block& block, const Expr& variable) {

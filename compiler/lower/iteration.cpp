@@ -87,8 +87,9 @@ class LoopEmitter {
   }
 
   ir::Twinning twinning() const {
-    const auto& [access, level, most] = loop_.twins;
-    return most > 1 ? ir::Twinning{most, output_.arguments.coordinates(*access->operand, level)} : ir::Twinning{};
+    const auto& [access, level, most, prefetches] = loop_.twins;
+    return most > 1 ? ir::Twinning{most, output_.arguments.coordinates(*access->operand, level), prefetches}
+                    : ir::Twinning{};
   }
 
   void count() {

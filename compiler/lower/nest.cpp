@@ -141,7 +141,7 @@ class NestEmitter {
     }
     if (term.folds_skipped()) fold_skipped(term, total, visited);
     scope.remember(term, {total, found});
-    for (const plan::TermPtr& twin : reduction.twins) scope.remember(*twin, {total, found});
+    for (const plan::TermPtr& repeat : reduction.repeats) scope.remember(*repeat, {total, found});
   }
 
   void fold_skipped(const Term& term, const Expr& total, const Expr& visited) {

@@ -30,15 +30,14 @@ bool has_fixed_fibers(const Reduction& reduction) {
 
 /// Whether each trip of `rows` has a sorted fiber of its own for `cut` to walk, and can go on where it stopped.
 bool resumes_fibers(const Loop& rows, const Loop& cut) {
-  const Visit* driver = cut.sole_driver();
+  const Visit* driver = cut.only_sparse_visit();
   if (driver == nullptr || rows.is_driven() || cut.may_be_full || !rows.variable.is_whole() || !cut.variable.is_whole())
     return false;
   const Access& access = *driver->access;
   const auto is_full = [&](const Level& level) { return traits(level.kind).full; };
   return access.kind(driver->level).has_positions && access.kind(driver->level).has_coordinates && !access.is_scanned &&
          !access.operand->stored && contains(access.indices, rows.variable.index) &&
-         std::ranges::all_of(access.operand->format().levels().first(driver->level), is_full) &&
-         std::ranges::all_of(cut.visits, [&](const Visit& visit) { return &visit == driver || visit.is_full(); });
+         std::ranges::all_of(access.operand->format().levels().first(driver->level), is_full);
 }
 
 bool is_shared_by_rows(const Access& access, const Loop& rows, const Loop& cut) {

@@ -56,6 +56,12 @@ const Visit* Loop::sole_driver() const {
   return driver.finds_runs() ? nullptr : &driver;
 }
 
+const Visit* Loop::only_sparse_visit() const {
+  const Visit* driver = sole_driver();
+  const auto is_plain = [&](const Visit& visit) { return &visit == driver || visit.is_full(); };
+  return std::ranges::all_of(visits, is_plain) ? driver : nullptr;
+}
+
 const Visit* Loop::scanned_visit() const {
   const Visit* driver = sole_driver();
   return driver != nullptr && driver->access->is_scanned ? driver : nullptr;

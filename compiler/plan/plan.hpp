@@ -43,7 +43,7 @@ struct Loop;
 struct Reduction {
   TermPtr term;
   std::vector<Loop> loops;
-  Terms twins;  ///< The same reduction under other names for its indices.
+  Terms repeats;  ///< The same reduction under other names for its indices.
 
   /// Whether it only counts where its body is present, which integers do exactly and with no branch.
   bool is_count() const;
@@ -72,6 +72,7 @@ struct Twins {
   AccessPtr access;
   int level = 0;
   int most = 1;
+  bool prefetches = false;  ///< The fibers that come next.
 };
 
 struct Loop {
@@ -100,7 +101,9 @@ struct Loop {
   bool is_unrolled_block() const { return unroll > 1 && variable.part == Variable::Part::mod && !is_driven(); }
   /// The driver, if it is the only one and has no runs to find; otherwise null.
   const Visit* sole_driver() const;
-  /// The same, if its operand is scanned.
+  /// The same, if the other visits are all of full levels.
+  const Visit* only_sparse_visit() const;
+  /// The sole driver, if its operand is scanned.
   const Visit* scanned_visit() const;
 };
 

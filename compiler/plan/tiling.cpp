@@ -127,7 +127,7 @@ class Tiler {
 
   /// The N of N:M, if the two loops walk such groups and a tile can take the entries of several; otherwise 0.
   int entries_of_group(const Loop& groups, const Loop& entries, const Term& owner) const {
-    const Visit* driver = entries.sole_driver();
+    const Visit* driver = entries.only_sparse_visit();
     if (driver == nullptr || profile_.is_for_gpu || groups.variable.index != entries.variable.index ||
         !profile_.divides(entries.variable) || (owner.type != f32 && owner.type != f64) || owner.folds_skipped()) {
       return 0;
@@ -135,16 +135,14 @@ class Tiler {
     const Access& access = *driver->access;
     const Layout& layout = access.operand->layout;
     const auto n = static_cast<int>(access.level(driver->level).n);
-    const auto is_plain = [&](const Visit& visit) { return &visit == driver || visit.is_full(); };
-    const auto is_simple = [&](const Loop& loop) {
-      return loop.reductions.empty() && std::ranges::all_of(loop.visits, is_plain);
-    };
+    const bool are_simple =
+        groups.reductions.empty() && entries.reductions.empty() && std::ranges::all_of(groups.visits, &Visit::is_full);
     const bool lies_in_order = driver->level + 1 == access.level_count() && driver->level > 0 &&
                                access.variables[driver->level - 1] == groups.variable && !layout.strided_values &&
                                !layout.strided_coordinates &&
                                std::ranges::count(access.indices, groups.variable.index) == 1;
     const bool fits = n > 0 && narrowest_vector_bytes % (n * size_of(owner.type)) == 0;
-    return fits && lies_in_order && is_simple(groups) && is_simple(entries) && !entries.may_be_full &&
+    return fits && lies_in_order && are_simple && !entries.may_be_full &&
                    owner.body()->support->key == where_stored(driver->access)->key &&
                    Lanes{.variable = {groups.variable.index}, .type = owner.type, .grouped = &access}.compute(
                        owner.body())

@@ -93,7 +93,7 @@ class Unroller {
   /// Whether adding up the lanes of a tile is much of what a trip does.
   bool starts_with_short_dot(const Loop& loop) const {
     if (loop.reductions.empty()) return false;
-    const auto& [term, loops, twins] = loop.reductions[0];
+    const auto& [term, loops, repeats] = loop.reductions[0];
     return term->op == Op::add && loops.size() == 1 && loops[0].tile &&
            profile_.size(loops[0].variable) * static_cast<double>(size_of(term->type)) <=
                max_vectors_sharing_sums * profile_.vector_bytes;

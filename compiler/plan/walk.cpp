@@ -94,9 +94,9 @@ class Walker {
       if (!without(term->free, progress.complete).empty()) return;
       Variables own = nesting_;
       std::erase_if(own, [&](const Variable& variable) { return !contains(term->indices, variable.index); });
-      const auto twin =
+      const auto earlier =
           std::ranges::find_if(ready, [&](const Reduction& made) { return are_alike(*made.term, *term); });
-      if (twin != ready.end()) twin->twins.push_back(term);
+      if (earlier != ready.end()) earlier->repeats.push_back(term);
       else ready.push_back({term, loops(own, term->body(), progress)});
       for_each_term(term, [&](const TermPtr& part) { progress.computed.push_back(part.get()); });
     });

@@ -17,7 +17,7 @@ std::vector<Proposal> FormatSpace::around(const Proposal& best) const {
       const Format current = best.formats.contains(name) ? best.formats.at(name) : given(name).format();
       for (const auto& [promise, format] : operand.alternatives(current)) {
         proposals.push_back(with_format({promise, best.formats}, name, format));
-        if (!is_dense) proposals.push_back(with_format_of_twins(proposals.back(), name, format));
+        if (!is_dense) proposals.push_back(with_format_for_all_alike(proposals.back(), name, format));
       }
     }
   }
@@ -37,7 +37,8 @@ Proposal FormatSpace::with_format(Proposal proposal, const std::string& name, co
 }
 
 /// Operands that are merged suit each other only if they change together.
-Proposal FormatSpace::with_format_of_twins(Proposal proposal, const std::string& name, const Format& format) const {
+Proposal FormatSpace::with_format_for_all_alike(Proposal proposal, const std::string& name,
+                                                const Format& format) const {
   for (const auto& [other, operand] : operands_) {
     if (other != name && given(other).format() == given(name).format() && given(other).shape() == given(name).shape()) {
       proposal = with_format(std::move(proposal), other, format.with_explicit_value({}));

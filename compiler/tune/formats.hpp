@@ -25,7 +25,7 @@ class FormatSpace {
 
  private:
   Proposal with_format(Proposal proposal, const std::string& name, const Format& format) const;
-  Proposal with_format_of_twins(Proposal proposal, const std::string& name, const Format& format) const;
+  Proposal with_format_for_all_alike(Proposal proposal, const std::string& name, const Format& format) const;
   const Tensor& given(const std::string& name) const { return operand(name).tensor(); }
 
   std::map<std::string, OpenOperand> operands_;

@@ -41,15 +41,13 @@ Tensor view_levels(const Shape& shape, const Format& format, const ArraysByLevel
 
 Tensor view_batches(const Shape& shape, const Format& format, nb::handle positions, nb::handle coordinates,
                     nb::handle values, bool for_writing) {
+  BatchedBuffers buffers{HostArray(positions).as_vector(), HostArray(coordinates).as_vector(),
+                         HostArray(values, for_writing).as_vector()};
+  if (!buffers.values.is_on_device()) return from_pytorch_batched(shape, format, buffers, Checks::sizes_only);
   // The positions of batches are joined on the host.
-  const auto vector_of = [](nb::handle array, bool is_written) {
-    const Buffer own = HostArray(array, is_written).as_vector();
-    if (own.is_on_device() && is_written) fail("batches on a GPU cannot be written in place");
-    return own.is_on_device() ? to_host(view(own)).values() : own;
-  };
-  const BatchedBuffers buffers{vector_of(positions, false), vector_of(coordinates, false),
-                               vector_of(values, for_writing)};
-  return from_pytorch_batched(shape, format, buffers, Checks::sizes_only);
+  if (for_writing) fail("batches on a GPU cannot be written in place");
+  for (Buffer* own : {&buffers.positions, &buffers.coordinates, &buffers.values}) *own = to_host(view(*own)).values();
+  return to_device(checked(from_pytorch_batched(shape, format, buffers, Checks::sizes_only)));
 }
 
 Tensor pack_entries(const Shape& shape, const std::vector<nb::handle>& coordinates, nb::handle values,

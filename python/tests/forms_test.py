@@ -16,6 +16,7 @@ FORMS = {
     "R(i,k) = A(i,j) * (B(j,k) + X(i,k))": lambda A, B, X: A @ B + A.sum(1)[:, None] * X,
     "R(i,k) = A(i,j) * (j < i) * B(j,k)": lambda A, B: np.tril(A, -1) @ B,
     "R(i,k) = max[j](A(i,j) * B(j,k))": lambda A, B: np.array([(row[:, None] * B).max(0) for row in A]),
+    "R(i,k) = sum[j](A(i,j) * B(j,k)) + max[l](A(i,l) * v(l))": lambda A, B, v: A @ B + (A * v).max(1)[:, None],
     "X(i,k) += A(i,j) * B(j,k)": lambda A, B, X: X + A @ B,
     "R(j,k) = A(i,j) * X(i,k) * B(j,k) * u(i)": lambda A, B, X, u: (A.T * u) @ X * B,
     "R(j) = max[i](A(i,j) * u(i))": lambda A, u: (A * u[:, None]).max(0),

@@ -79,6 +79,12 @@ def test_torch_jagged(torch_on_gpu, kind):
     layouts_test.test_torch_jagged(kind)
 
 
+def test_dense_result_of_batches_stays_on_the_gpu(torch_on_gpu, monkeypatch):
+    A = torch.tensor(np.stack((CELLS, CELLS))).to_sparse_csr()
+    monkeypatch.delattr(torch, "from_numpy")
+    assert_allclose(tulle.evaluate("y(b,i) = A(b,i,j)", A=A), [CELLS.sum(1)] * 2)
+
+
 def test_bfloat16(torch_on_gpu):
     layouts_test.test_torch_types("bfloat16")
 

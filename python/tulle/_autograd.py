@@ -75,7 +75,8 @@ class KernelCall(torch.autograd.Function):  # type: ignore[misc]
         values = (other if saved is None else saved for saved, other in zip(ctx.saved_tensors, ctx.others, strict=True))
         tensors = dict(zip(ctx.names, values, strict=True))
         found = dict(zip(operands, _gradients(ctx.kernel, tensors, operands, given), strict=True)) if given else {}
-        return None, None, *(found.get(name) for name in ctx.names)
+        # A call on a GPU may have had operands on the host.
+        return None, None, *(found[name].to(tensors[name].device) if name in found else None for name in ctx.names)
 
 
 def record(kernel: Kernel, tensors: Mapping[str, Any]) -> tuple[Any, ...]:

@@ -24,7 +24,6 @@ class Binding:
         for fingerprint, value, seen in self._watched:
             is_current = is_current and fingerprint(value) == seen
         if not (is_current and self._core.run(False)):
-            # Nothing tells that the indices on a GPU are unchanged, short of viewing them again.
             if self._variant.request.is_for_gpu:
                 return self._kernel(**self._tensors)
             self._bind(self._tensors)
@@ -52,6 +51,7 @@ class Binding:
             arguments = variant.arguments(views)
             self._core = variant.kernel.bind(arguments, variant.threads())
         self._tensors, self._variant, self._arguments = tensors, variant, arguments
+        # Nothing tells that the indices on a GPU are unchanged, short of viewing them again.
         self._follows_changes = gpu is None and not any(view.is_copy for view in views.values())
         hosts = ((HOSTS[type(value)], value) for value in tensors.values())
         watched = ((own.fingerprint, value, own.fingerprint(value)) for own, value in hosts)

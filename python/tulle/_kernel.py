@@ -30,7 +30,7 @@ class Kernel:
         return results[0] if len(results) == 1 else results
 
     def bind(self, /, **tensors: Any) -> Binding:
-        """Plans and allocates once, for many calls on the same tensors."""
+        """For many calls on the same tensors. On the CPU it plans and allocates once."""
         return Binding(self, tensors)
 
     def explain(self, /, **tensors: Any) -> str:

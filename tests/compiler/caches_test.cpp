@@ -110,6 +110,16 @@ TEST(Techniques, TwinsWalkTheirFibersTogether) {
   }
 }
 
+TEST(Techniques, LargeOperandsWithTwinsArePrefetched) {
+  constexpr std::int64_t rows = 24'000;
+  constexpr std::int64_t inner = 300;
+  const Reals a = rows_of_nodes(rows, inner);
+  const Reals b = random_cells(inner * 2, 1, 3);
+  EXPECT_EQ(evaluate_with("streams(A_coordinates1, A_values)", spmm,
+                          {{"A", tensor_of({rows, inner}, a, csr)}, {"B", tensor_of({inner, 2}, b)}}),
+            matrix_product(a, b, inner));
+}
+
 TEST(Techniques, ChunksOfAReductionMayFindNothingUnderASharedPattern) {
   constexpr std::int64_t fibers = 6;
   constexpr std::int64_t inner = 600;

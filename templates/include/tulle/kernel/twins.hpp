@@ -57,16 +57,27 @@ TULLE_INLINE void with_twins(i64 first, i64 count, const Body& body) {
   body(first, Twins<Most>{});
 }
 
+/// Prefetches arrays that have an element for each position. The processor cannot follow reads that jump between
+/// fibers.
+template <class... T>
+TULLE_INLINE auto streams(const T*... arrays) {
+  return [=]([[maybe_unused]] i64 begin, [[maybe_unused]] i64 end) TULLE_LAMBDA {
+    [[maybe_unused]] constexpr i64 distance = 1024;
+    (prefetch(arrays, begin + distance, end - begin), ...);
+  };
+}
+
 /// Covers the parents in [begin, end) with calls of `body(first, twins)`.
-template <int Most, class Position, class Coordinate, class Body>
+template <int Most, class Position, class Coordinate, class Ahead, class Body>
 TULLE_INLINE void for_twins(const Position* positions, const Coordinate* coordinates, i64 begin, i64 end,
-                            const Body& body) {
+                            const Ahead& look_ahead, const Body& body) {
   while (begin < end) {
     i64 last = begin;
     while (last + 1 < end && last + 1 < begin + Most &&
            is_followed_by_twin(coordinates, positions[last], positions[last + 1], positions[last + 2])) {
       ++last;
     }
+    look_ahead(positions[begin], positions[last + 1]);
     with_twins<Most>(begin, last + 1 - begin, body);
     begin = last + 1;
   }
