@@ -13,10 +13,11 @@ from numpy.testing import assert_allclose
 import tulle
 from tulle import _torch
 
-if "TULLE_STAND_IN_DRIVER" not in os.environ:
-    pytest.skip("ctest gives these tests their driver", allow_module_level=True)
+pytestmark = [
+    pytest.mark.skipif("TULLE_STAND_IN_DRIVER" not in os.environ, reason="ctest gives these tests their driver"),
+    pytest.mark.skipif(torch.version.cuda is not None, reason="this PyTorch loads the real NVRTC"),
+]
 
-DRIVER = ctypes.CDLL("libcuda.so.1")
 CPU, CUDA = 1, 2
 POINTER_IN = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -58,9 +59,10 @@ def torch_on_gpu(monkeypatch):
     monkeypatch.setattr(_torch.TorchHost, "gpu_of", lambda self, value: 1)
     monkeypatch.setattr(_torch, "to_dlpack", lambda tensor: OnGpu(tensor.detach(), 1).__dlpack__())
     monkeypatch.setattr(torch, "from_dlpack", lambda array: OnGpu.from_dlpack(array).cells)
-    launches = DRIVER.tulle_launches_on(1)
+    launches_on = ctypes.CDLL("libcuda.so.1").tulle_launches_on
+    before = launches_on(1)
     yield
-    assert DRIVER.tulle_launches_on(1) > launches
+    assert launches_on(1) > before
 
 
 @pytest.mark.parametrize("name", TORCH)
