@@ -49,8 +49,8 @@ std::string print_includes(std::string_view uses) {
                                               {"seek(", "search"},          {"FiberTable(", "search"},
                                               {"skipped(", "skipped"},      {"", "task"},
                                               {" for_tiles<", "tile"},      {" for_exact_tiles<", "tile"},
-                                              {"for_twins<", "twins"},      {"run_task<", "warp"},
-                                              {"Overflow<", "workspace"}});
+                                              {"for_twins<", "twins"},      {" Union(", "unite"},
+                                              {"run_task<", "warp"},        {"Overflow<", "workspace"}});
   std::string text;
   for (const auto& [use, header] : needs) {
     const std::string include = fmt::format("#include <tulle/kernel/{}.hpp>\n", header);

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "compiler/lower/panels.hpp"
+#include "compiler/lower/union.hpp"
 #include "compiler/lower/values.hpp"
 
 namespace tulle::lower {
@@ -167,7 +168,7 @@ class NestEmitter {
 }  // namespace
 
 ir::Block lower_nest(const plan::Nest& nest, Pass pass, Arguments& arguments) {
-  return NestEmitter(nest, pass, arguments).emit();
+  return nest.unites ? lower_union(nest, pass, arguments) : NestEmitter(nest, pass, arguments).emit();
 }
 
 ir::Block lower_combination(const plan::Nest& nest) {

@@ -56,6 +56,7 @@ bool can_count_by_bound(const Nest& nest) {
 
 bool delimits_every_fiber(const Nest& nest) {
   const int head = sole_head(*nest.result);
+  if (nest.unites) return true;
   if (nest.write == Write::collected || head == 0) return head == 0;
   // The first loop's own guard sits inside the fiber that it opens, so only one before that loop could skip any.
   return head == 1 && !nest.loops[0].is_driven() && !nest.body->is_constant() &&

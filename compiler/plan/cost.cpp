@@ -273,7 +273,8 @@ double nest_cost(const Nest& nest, const Profile& profile) {
   if (nest.write == Write::assembled) {
     cost += nest.result->operand->counts[nest.result->sparse_depth - 1] * price::appended_entry;
   }
-  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !marks_words) {
+  if (nest.write != Write::located && nest.write != Write::shared && !nest.counts_an_upper_bound && !nest.unites &&
+      !marks_words) {
     cost *= price::counting_factor;
   }
   const std::vector<AccessPtr> accesses = accesses_of(nest.body);

@@ -96,6 +96,7 @@ std::string describe(const Step& step, bool is_output, bool is_for_gpu) {
   std::string text = fmt::format("{}{}\n{}", step.schedule ? "" : "convert ", statement_of(nest), result);
   text += fmt::format("  write: {}\n  parallel: {}\n", describe_writing(nest), describe_parallel(nest));
   if (nest.warps) text += fmt::format("  lanes: {} to a task\n", nest.warps->lanes);
+  if (nest.unites) text += "  union: many fibers are merged at once, in vectors\n";
   if (nest.panel) {
     text += fmt::format("  panels: {} trips of {} at a time\n", nest.panel->trips,
                         nest.panel->cut_loop(nest).variable.name());

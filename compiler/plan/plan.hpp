@@ -151,6 +151,7 @@ struct Nest {
   std::optional<Parallel> parallel;
   std::optional<Panel> panel;
   std::optional<Warps> warps;
+  bool unites = false;  ///< In place of its loops, it merges many fibers at once; see unions.hpp.
   bool counts_an_upper_bound = false;
   bool paints_rows = false;  ///< The first loop sets the background of each row as it gets there.
 

@@ -17,6 +17,7 @@
 #include "compiler/plan/scanning.hpp"
 #include "compiler/plan/tiling.hpp"
 #include "compiler/plan/twins.hpp"
+#include "compiler/plan/unions.hpp"
 #include "compiler/plan/unrolling.hpp"
 #include "compiler/plan/walk.hpp"
 #include "compiler/plan/warps.hpp"
@@ -224,7 +225,8 @@ void Scheduler::suit_caches(Nest& nest) {
   else if (nest.parallel && nest.parallel->variable == nest.panel->row_loop(nest).variable)
     nest.parallel->repeats_outer_loops = true;
   choose_twins(nest, profile_);
-  nest.counts_an_upper_bound = can_count_by_bound(nest);
+  nest.unites = should_unite(nest, profile_);
+  nest.counts_an_upper_bound = !nest.unites && can_count_by_bound(nest);
   nest.paints_rows = can_paint_rows(nest, profile_);
   for (Visit* visit : digested_visits(nest, profile_)) visit->digest = digest(*visit);
 }

@@ -40,6 +40,7 @@ void Launcher::prepare() {
   if (version_ == frame_.version) return;
   gather_arguments();
   cut_chunks();
+  if (step_.count != nullptr) notes_.resize(chunk_count(), ScratchBlocks(0));
   version_ = frame_.version;
 }
 
@@ -88,6 +89,7 @@ void Launcher::call(kernel::Function function, const std::vector<kernel::Argumen
                     void* values, std::int64_t* counts) {
   kernel::Task task{arguments.data(), bounds_[chunk], bounds_[chunk + 1], counts, &scratch_[thread]};
   task.has_pattern = result_has_pattern;
+  if (!notes_.empty()) task.notes = &notes_[chunk];
   function(task, values);
   if (task.divided_by_zero) fail("integer division by zero");
   if (task.out_of_memory) fail("a workspace cannot fit in memory");

@@ -46,8 +46,9 @@ class Launcher {
   std::uint64_t version_ = 0;
   std::vector<kernel::Argument> arguments_;
   std::vector<std::int64_t> bounds_;
-  std::vector<Buffer> partials_;  ///< For the chunks after the first, which writes the result itself.
-  std::vector<ThreadScratch> scratch_;
+  std::vector<Buffer> partials_;        ///< For the chunks after the first, which writes the result itself.
+  std::vector<ScratchBlocks> scratch_;  ///< By thread.
+  std::vector<ScratchBlocks> notes_;    ///< By chunk, if the step counts.
 };
 
 }  // namespace tulle

@@ -18,8 +18,8 @@ std::shared_ptr<void> zeros(std::int64_t bytes) {
 }  // namespace
 
 // Generated code has no unwind tables, so a failure must come back as null.
-void* ThreadScratch::reserve_block(Scratch* scratch, int number, std::int64_t bytes) noexcept try {
-  std::vector<Block>& blocks = static_cast<ThreadScratch*>(scratch)->blocks_;
+void* ScratchBlocks::reserve_block(Scratch* scratch, int number, std::int64_t bytes) noexcept try {
+  std::vector<Block>& blocks = static_cast<ScratchBlocks*>(scratch)->blocks_;
   blocks.resize(std::max<std::size_t>(blocks.size(), number + 1));
   Block& block = blocks[number];
   if (block.memory == nullptr || block.bytes < bytes) block = {zeros(std::max<std::int64_t>(bytes, 1)), bytes};

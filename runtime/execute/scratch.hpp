@@ -8,10 +8,10 @@
 
 namespace tulle {
 
-/// Serves one thread's `kernel::Scratch`.
-class ThreadScratch : public kernel::Scratch {
+/// Serves a `kernel::Scratch`.
+class ScratchBlocks : public kernel::Scratch {
  public:
-  explicit ThreadScratch(std::int64_t table_limit) : Scratch{reserve_block, table_limit} {}
+  explicit ScratchBlocks(std::int64_t table_limit) : Scratch{reserve_block, table_limit} {}
 
  private:
   struct Block {

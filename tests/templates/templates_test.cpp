@@ -40,7 +40,7 @@ TEST(Searches, FindTheEndOfARun) {
 
 class Scratches : public testing::TestWithParam<i64> {
  protected:
-  ThreadScratch scratch{GetParam()};
+  ScratchBlocks scratch{GetParam()};
   Task task{.scratch = &scratch};
 };
 

@@ -10,13 +10,18 @@ union Argument {
   i64 size;
 };
 
-/// One thread's working memory, kept from task to task.
+/// A thread's or a chunk's working memory, kept from task to task.
 struct Scratch {
   /// The block numbered `block`, of at least `bytes`; null if memory ran out. A block is zero when new or grown,
   /// and otherwise as it was left.
   void* (*reserve)(Scratch* scratch, int block, i64 bytes);
   /// The largest extent that is worth a table with a slot for each coordinate.
   i64 table_limit;
+
+  template <class T>
+  TULLE_ANYWHERE T* of(int block, i64 count) {
+    return static_cast<T*>(reserve(this, block, count * i64{sizeof(T)}));
+  }
 };
 
 /// One chunk of a loop nest.
@@ -28,7 +33,8 @@ struct Task {
   Scratch* scratch;
   bool divided_by_zero;
   bool out_of_memory;
-  bool has_pattern;  ///< The result already holds its positions and coordinates.
+  bool has_pattern;          ///< The result already holds its positions and coordinates.
+  Scratch* notes = nullptr;  ///< The chunk's own, in which counting can leave something for computing.
 
   template <class T>
   TULLE_ANYWHERE T* buffer(int index) const {
@@ -37,7 +43,7 @@ struct Task {
   TULLE_ANYWHERE i64 size(int index) const { return arguments[index].size; }
   template <class T>
   TULLE_ANYWHERE T* reserve(int block, i64 count) const {
-    return static_cast<T*>(scratch->reserve(scratch, block, count * i64{sizeof(T)}));
+    return scratch->of<T>(block, count);
   }
 };
 
