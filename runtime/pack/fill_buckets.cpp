@@ -124,17 +124,10 @@ struct Scatter {
   Index* placed_keys;
   Value* placed_values;
 
-  /// Each bucket is filled line by line, so what follows a place is needed next.
   void into_long_buckets(std::int64_t count) const {
-    constexpr std::int64_t line = 64;
-    const auto prefetch = [*this](const auto& move) {
-      kernel::prefetch(placed_keys, move.place + (line / sizeof(Index)), 1);
-      kernel::prefetch(placed_values, move.place + (line / sizeof(Value)), 1);
-      return move;
-    };
     in_batches(
         {0, count}, [*this](std::int64_t k) { return Move{buckets[k], keys[k], values[k].bits}; }, take_places(next),
-        prefetch, store_moves(placed_keys, placed_values));
+        prefetch_behind(placed_keys, placed_values), store_moves(placed_keys, placed_values));
   }
 
   /// The places are all found first, so that they can be prefetched.

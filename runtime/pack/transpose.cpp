@@ -50,14 +50,8 @@ void scatter_fibers(const Indices& positions, const Index* buckets, const Buffer
   const Value* const values = elements<Value>(from);
   Index* const placed_keys = elements<Index>(result.keys);
   Value* const placed_values = elements<Value>(result.values);
-  // The processor follows only a few buckets by itself, and stores that miss the cache retire one by one.
   const auto prefetch = [=](const auto& move) {
-    constexpr std::int64_t half_a_line = 32;
-    if constexpr (Prefetches) {
-      kernel::prefetch(placed_keys, move.place + (half_a_line / sizeof(Index)), 1);
-      kernel::prefetch(placed_values, move.place + (half_a_line / sizeof(Value)), 1);
-    }
-    return move;
+    return Prefetches ? prefetch_behind(placed_keys, placed_values)(move) : move;
   };
   // A fiber has each bucket once, so a batch may read all its cursors before it moves any.
   const auto scatter = [=](Interval entries, Index fiber) __attribute__((always_inline)) {

@@ -5,15 +5,25 @@
 #include <cstdint>
 #include <tuple>
 
+#include <tulle/kernel/loops.hpp>
+
 #include "runtime/support/chunks.hpp"
 
 namespace tulle {
+
+/// A call whose arguments are evaluated from left to right, as those in braces are.
+struct InOrder {
+  template <class Function, class... Arguments>
+  [[gnu::always_inline]] InOrder(const Function& function, const Arguments&... arguments) {
+    function(arguments...);
+  }
+};
 
 template <class Stage, class... Rest>
 [[gnu::always_inline]] inline auto through_stages(const Stage& stage, const Rest&... rest) {
   return [&](const auto&... items) __attribute__((always_inline)) {
     if constexpr (sizeof...(Rest) == 0) (stage(items), ...);
-    else std::apply(through_stages(rest...), std::tuple<decltype(stage(items))...>{stage(items)...});
+    else InOrder{through_stages(rest...), stage(items)...};
   };
 }
 
@@ -37,6 +47,18 @@ struct Move {
 template <class Index>
 auto take_places(Index* next) {
   return [=](auto move) { return move.place = next[move.place]++, move; };
+}
+
+/// A stage that asks for what follows each move's place, which its bucket needs next. The processor follows only a few
+/// buckets by itself, and stores that miss the cache retire one by one.
+template <class Index, class Value>
+auto prefetch_behind(const Index* keys, const Value* values) {
+  return [=](const auto& move) {
+    constexpr std::int64_t bytes = 32;
+    kernel::prefetch(keys, move.place + (bytes / sizeof(Index)), 1);
+    kernel::prefetch(values, move.place + (bytes / sizeof(Value)), 1);
+    return move;
+  };
 }
 
 /// A last stage.
