@@ -107,6 +107,7 @@ plan::Profile profile_of(const Interface& program, const plan::Signature& signat
   static const jit::VectorUnit host = jit::host_vector_unit();
   profile.vector_bytes = host.bytes;
   profile.vector_registers = host.registers;
+  profile.intersects_vectors = host.intersects;
   return profile;
 }
 

@@ -100,6 +100,8 @@ void Builder::increment(const Expr& target, const Expr& step) { assign(target, t
 
 void Builder::evaluate(const Expr& value) { block_.push_back({.value = value}); }
 
+void Builder::prepare(const Expr& value) { block_.push_back({.value = value, .is_preparation = true}); }
+
 void Builder::append(Block statements) { std::ranges::move(statements, std::back_inserter(block_)); }
 
 void Builder::nest(Stmt stmt, const Body& body) {

@@ -72,6 +72,7 @@ struct Stmt {
   std::optional<Op> op;
   std::string type_name;  ///< Of a declared variable that is not a plain number.
   Exprs parameters;
+  bool is_preparation = false;  ///< It is evaluated for an effect that may come early, and need not be repeated.
   Schedule schedule;
   Block body;
 };
@@ -128,6 +129,7 @@ class Builder {
   void assign(const Expr& target, const Expr& value, std::optional<Op> op = {});
   void increment(const Expr& target, const Expr& step);
   void evaluate(const Expr& value);
+  void prepare(const Expr& value);
   void append(Block statements);
 
   void count(std::string name, const Expr& begin, const Expr& end, const std::function<void(const Expr&)>& body,

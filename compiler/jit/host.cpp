@@ -7,7 +7,10 @@ VectorUnit host_vector_unit() {
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
       __builtin_cpu_supports("avx512dq")) {
-    return {.bytes = 64, .registers = 32};
+    // Intel's version of that instruction is slower than a table.
+    return {.bytes = 64,
+            .registers = 32,
+            .intersects = __builtin_cpu_supports("avx512vp2intersect") && __builtin_cpu_is("amd")};
   }
   return {.bytes = __builtin_cpu_supports("avx2") ? 32 : 16, .registers = 16};
 #elif defined(__aarch64__)

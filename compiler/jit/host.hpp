@@ -6,6 +6,7 @@ namespace tulle::jit {
 struct VectorUnit {
   int bytes = 16;
   int registers = 16;
+  bool intersects = false;  ///< One instruction finds the lanes that two vectors have in common.
 };
 VectorUnit host_vector_unit();
 

@@ -271,6 +271,15 @@ DigestedFiber digested_fiber(const plan::Visit& visit, const Scope& scope, Outpu
           output.arguments.values(*visit.digest)};
 }
 
+Expr count_in_registers(const LoopSite& site, Output& output) {
+  const plan::Visit& probed = *std::ranges::find(site.loop.visits, How::looks_up, &plan::Visit::how);
+  const Walker held(probed, site.scope, output);
+  const Expr set = cover(probed, "FiberSet", {held.level().coordinates()}, held.within({}), output);
+  const Walker driver(*site.loop.sole_driver(), site.scope, output);
+  const Range fiber = driver.within({});
+  return ir::method(set, "count", i64, {driver.level().coordinates(), fiber.begin, fiber.end});
+}
+
 }  // namespace
 
 Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
@@ -298,6 +307,7 @@ void for_each_word(const LoopSite& site, Output& output, const std::function<voi
 }
 
 void count_common_coordinates(const LoopSite& site, const Expr& tally, Output& output) {
+  if (site.loop.intersects) return output.code.increment(tally, count_in_registers(site, output));
   const DigestedFiber own = digested_fiber(*site.loop.sole_driver(), site.scope, output);
   ir::Exprs arguments = {own.words, own.masks, own.range.begin, own.range.end};
   for (const plan::Visit& visit : site.loop.visits) {

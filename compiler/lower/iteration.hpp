@@ -44,7 +44,7 @@ ir::Expr trip_bound(const LoopSite& site, Output& output);
 void for_each_word(const LoopSite& site, Output& output,
                    const std::function<void(const ir::Expr&, const ir::Expr&)>& body);
 
-/// Adds to `tally` how many coordinates the digested driver has in common with all the fibers that are looked up.
+/// Adds to `tally` how many coordinates the driver has in common with all the fibers that are looked up.
 void count_common_coordinates(const LoopSite& site, const ir::Expr& tally, Output& output);
 
 }  // namespace tulle::lower

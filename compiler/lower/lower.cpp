@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "compiler/ir/flatten.hpp"
+#include "compiler/ir/hoist.hpp"
 #include "compiler/ir/interleave.hpp"
 #include "compiler/ir/jam.hpp"
 #include "compiler/ir/lane_sums.hpp"
@@ -51,6 +52,7 @@ bool is_overwritable(const plan::Operand& operand, const plan::Nest& nest) {
 }
 
 ir::Block optimised(ir::Block body, const std::optional<ir::WarpUse>& warp) {
+  if (!warp) body = ir::hoist_preparations(std::move(body));
   body = ir::without_dead_code(ir::flatten(ir::without_dead_code(std::move(body))));
   if (warp) return ir::share_among_lanes(ir::vectorise(std::move(body), warp), *warp);
   body = ir::defer_lane_sums(ir::vectorise(ir::pair_twins(ir::jam(std::move(body)))));

@@ -84,7 +84,7 @@ class NestEmitter {
     const bool is_last = depth + 1 == std::ssize(descent.loops);
     const LoopSite site{loop, scope, range_of(loop, *descent.term), is_last && loop.reductions.empty()};
     if (is_last && descent.writer != nullptr && !descent.writer->prepare(site)) return;
-    if (loop.is_digested() && descent.tally.node() != nullptr)
+    if ((loop.is_digested() || loop.intersects) && descent.tally.node() != nullptr)
       return count_common_coordinates(site, descent.tally, output_);
     emit_loop(site, *descent.term, output_, [&](const Scope& inside) {
       const ir::Builder::Body rest = [&] { settle(descent, depth + 1, loop.reductions, inside); };

@@ -17,7 +17,7 @@ Expr cover(const plan::Visit& visit, const std::string& kind, ir::Exprs buffers,
   buffers.insert(buffers.begin(), {task(), output.scratch_blocks++, output.arguments.size(variable)});
   Expr table = output.prologue.object(fmt::format("{}_{}_table", visit.access->operand->name, name_of(variable)),
                                       "auto", ir::call(kind, i64, std::move(buffers)));
-  output.code.evaluate(ir::method(table, "cover", i64, {fiber.begin, fiber.end}));
+  output.code.prepare(ir::method(table, "cover", i64, {fiber.begin, fiber.end}));
   return table;
 }
 

@@ -35,6 +35,7 @@ std::string describe_visits(const Loop& loop) {
   if (loop.unroll > 1) clauses.push_back(fmt::format("unrolled {} times", loop.unroll));
   if (loop.interleave > 1) clauses.push_back(fmt::format("with {} running totals", loop.interleave));
   if (loop.has_runs) clauses.emplace_back("looking for runs");
+  if (loop.intersects) clauses.emplace_back("intersecting vectors");
   if (loop.jam > 1) clauses.push_back(fmt::format("{} at a time", loop.jam));
   if (loop.twins.most > 1) clauses.push_back(fmt::format("with up to {} twins at a time", loop.twins.most));
   for (const Prefetch& row : loop.prefetched) clauses.push_back("prefetching " + row.array->key);

@@ -45,6 +45,14 @@ bool has_runs(const Buffer& coordinates) {
          });
 }
 
+bool has_long_fibers(const Buffer& coordinates) {
+  constexpr std::int64_t long_ascent = 48;
+  constexpr double min_long_share = 0.4;
+  return min_long_share <= sample(coordinates, long_ascent, [](std::span<const std::int64_t> some) {
+           return std::ranges::is_sorted(some) ? 1 : 0;
+         });
+}
+
 /// By the share of the entries. Equal lengths and end coordinates are taken as proof.
 bool has_twins(const LevelBuffers& level) {
   constexpr double min_twin_share = 0.15;
@@ -88,6 +96,7 @@ std::vector<Locality> sample_locality(std::span<const Storage* const> tensors) {
       if (coordinates.size() / samples <= window || coordinates.is_on_device()) continue;
       if (may_miss_rows && is_scattered(coordinates)) own.scattered.push_back(level);
       if (has_runs(coordinates)) own.in_runs.push_back(level);
+      if (has_long_fibers(coordinates)) own.long_fibered.push_back(level);
       const bool has_plain_fibers =
           tensor->format.level(level).kind == LevelKind::compressed && !is_batched(tensor->format);
       if (has_plain_fibers && has_twins(tensor->levels[level])) own.twinned.push_back(level);

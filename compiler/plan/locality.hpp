@@ -10,9 +10,10 @@ namespace tulle::plan {
 
 /// Lists of levels.
 struct Locality {
-  std::vector<int> scattered;  ///< Their coordinates are seldom near recent ones.
-  std::vector<int> in_runs;    ///< Their coordinates mostly rise by one.
-  std::vector<int> twinned;    ///< Many of their fibers have the coordinates of the next.
+  std::vector<int> scattered;     ///< Their coordinates are seldom near recent ones.
+  std::vector<int> in_runs;       ///< Their coordinates mostly rise by one.
+  std::vector<int> twinned;       ///< Many of their fibers have the coordinates of the next.
+  std::vector<int> long_fibered;  ///< Most of their entries are in fibers of many vectors.
   bool operator==(const Locality&) const = default;
 };
 

@@ -87,8 +87,9 @@ struct Loop {
   int jam = 1;             ///< The trips that run the loop of their first reduction together.
   bool is_spread = false;  ///< Over the lanes of a GPU task.
   bool has_cut_fibers = false;
-  bool scatters = false;  ///< Each trip updates another cell of a dense result or a workspace.
-  bool has_runs = false;  ///< Its groups of trips are checked for consecutive coordinates.
+  bool scatters = false;    ///< Each trip updates another cell of a dense result or a workspace.
+  bool has_runs = false;    ///< Its groups of trips are checked for consecutive coordinates.
+  bool intersects = false;  ///< It only counts the coordinates that two short fibers share, a vector at a time.
   bool is_short = false;
   bool shares_lane_sums = false;  ///< A few trips have the lanes of a tiled sum added together at once.
   std::vector<Prefetch> prefetched;

@@ -28,6 +28,7 @@ struct Profile {
   bool is_for_gpu = false;  ///< A vector is then what a whole warp loads at once.
   int vector_bytes = 32;
   int vector_registers = 16;
+  bool intersects_vectors = false;  ///< In one fast instruction.
   /// By index, the block sizes that divide its extent; empty unless measured.
   std::vector<std::vector<std::int64_t>> divisors;
   std::vector<int> without_empty_fibers;  ///< Tensors, by number.

@@ -228,6 +228,7 @@ void Scheduler::suit_caches(Nest& nest) {
   nest.unites = should_unite(nest, profile_);
   nest.counts_an_upper_bound = !nest.unites && can_count_by_bound(nest);
   nest.paints_rows = can_paint_rows(nest, profile_);
+  choose_intersections(nest, profile_);
   for (Visit* visit : digested_visits(nest, profile_)) visit->digest = digest(*visit);
 }
 

@@ -42,6 +42,7 @@ void inflate(api::CallKey& key, const ShapeRules& rules, Dice dice) {
     }
   }
   profile.vector_bytes = dice.pick({16, 32, 64});
+  profile.intersects_vectors = dice.percent(50);
 }
 
 class MisledKernel final : public Kernel::State {
