@@ -106,8 +106,9 @@ void Launcher::compute_into(const Storage& result, int chunk, int thread, std::i
 
 void Launcher::launch(kernel::Function function, void* values, std::span<std::int64_t> counts) {
   const std::size_t share = counts.size() / chunk_count();
-  parallel_for(chunk_count(), frame_.context.threads, [&](int chunk, int thread) {
-    call(function, arguments_, chunk, thread, values, counts.data() + chunk * share);
+  // Captured by value, so that a worker fetches just one line of this thread's stack.
+  parallel_for(chunk_count(), frame_.context.threads, [=, this, first = counts.data()](int chunk, int thread) {
+    call(function, arguments_, chunk, thread, values, first + chunk * share);
   });
 }
 
@@ -132,11 +133,12 @@ void Launcher::compute(const Buffer& values) {
     paint(values);
     return launch(step_.compute, values.data(), {});
   }
-  parallel_for(chunk_count(), frame_.context.threads, [&](int chunk, int thread) {
-    void* const own = chunk == 0 ? values.data() : partials_[chunk - 1].data();
-    if (step_.background) fill_range(*step_.background, own, 0, values.size());
-    call(step_.compute, arguments_, chunk, thread, own, nullptr);
-  });
+  parallel_for(chunk_count(), frame_.context.threads,
+               [this, total = values.data(), size = values.size()](int chunk, int thread) {
+                 void* const own = chunk == 0 ? total : partials_[chunk - 1].data();
+                 if (step_.background) fill_range(*step_.background, own, 0, size);
+                 call(step_.compute, arguments_, chunk, thread, own, nullptr);
+               });
   // In chunk order, so that the same thread count gives the same bits.
   for_ranges(values, [&](std::int64_t begin, std::int64_t end) {
     for (const Buffer& partial : partials_) {

@@ -49,16 +49,19 @@ class FirstFailure {
   int index_ = 0;
 };
 
-/// The tasks of one call, shared out among workers.
-class Team {
+/// The tasks of one call, shared out among workers. Each line of it that a worker reads comes from another core.
+class alignas(64) Team {
  public:
   Team(int count, int workers, void (*task)(const void*, int, int), const void* closure)
       : count_(count), share_count_(std::min(workers, max_shares)), task_(task), closure_(closure) {
-    for (int share = 0; share < share_count_; ++share) shares_[share] = {first_of(share) + 1, first_of(share + 1)};
+    for (int share = 0; share < share_count_ && count > share_count_; ++share)
+      shares_[share] = {first_of(share) + 1, first_of(share + 1)};
   }
 
   void work(int worker, int workers) {
-    const ContextScope scope(context_);
+    // Tasks allocate as their caller does, and start no threads of their own.
+    const ContextScope scope({.threads = 1, .allocator = allocator_});
+    if (count_ > share_count_) __builtin_prefetch(&shares_[worker % share_count_], 1);
     // No worker takes another's first task, so each runs one.
     for (int share = worker; share < share_count_; share += workers) run(first_of(share), worker);
     for (int turn = 0; turn < share_count_ && count_ > share_count_; ++turn) {
@@ -80,8 +83,7 @@ class Team {
   int share_count_;
   void (*task_)(const void*, int, int);
   const void* closure_;
-  /// Tasks allocate as their caller does, and start no threads of their own.
-  Context context_ = {.threads = 1, .allocator = current_context().allocator};
+  std::shared_ptr<std::pmr::memory_resource> allocator_ = current_context().allocator;
   FirstFailure failure_;
   std::array<Share, max_shares> shares_;
 };
@@ -110,8 +112,11 @@ void run_tasks(int count, int threads, void (*task)(const void*, int, int), cons
   if (ThreadPool* const pool = current_context().pool.get()) {
     run_on(*pool, threads, [&](int worker) { team.work(worker, threads); });
   } else {
-#pragma omp parallel num_threads(threads)
-    team.work(omp_get_thread_num(), omp_get_num_threads());
+#pragma omp parallel num_threads(threads) firstprivate(closure)
+    {
+      __builtin_prefetch(closure);
+      team.work(omp_get_thread_num(), omp_get_num_threads());
+    }
   }
   team.rethrow();
 }

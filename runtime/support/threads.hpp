@@ -14,7 +14,11 @@ void parallel_for(int count, int threads, const Task& task) {
   const auto call = [](const void* closure, int index, int thread) {
     (*static_cast<const Task*>(closure))(index, thread);
   };
-  run_tasks(count, threads, call, &task);
+  // A line of its own, which this thread does not write again while others read it.
+  const struct alignas(64) {
+    Task task;
+  } shared{task};
+  run_tasks(count, threads, call, &shared.task);
 }
 
 }  // namespace tulle
