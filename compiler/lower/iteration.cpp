@@ -113,28 +113,38 @@ class LoopEmitter {
         driver.arrive(entry.position, ir::constant(true), scope);
         enter(coordinate, std::move(scope));
       });
-      if (output_.only_counts || !driver.level().has_no_gaps()) return;
-      for (const plan::Prefetch& row : loop_.prefetched) prefetch(row, driver, at, outer);
+      prefetch(false, driver, at, outer);
     };
     code_.count(driver.name("at"), positions.begin, positions.end, body, schedule);
+    code_.branch(ir::less(positions.begin, positions.end), [&] { prefetch(true, driver, positions.end - 1, outer); });
+  }
+
+  void prefetch(bool is_past_fiber, const Walker& driver, const Expr& at, const Scope& scope) {
+    if (output_.only_counts || !driver.level().has_no_gaps()) return;
+    for (const plan::Prefetch& row : loop_.prefetched) {
+      if (row.is_past_fiber != is_past_fiber) continue;
+      const Expr start = row.array == driver.access()
+                             ? (at + row.distance) * row.elements
+                             : start_of_row(*row.array, coordinate_ahead(row, driver, at), scope);
+      code_.evaluate(ir::call("prefetch", i64, {output_.arguments.values(*row.array->operand), start, row.elements}));
+    }
   }
 
   /// It looks past the end of the fiber, into those that come next.
-  void prefetch(const plan::Prefetch& row, const Walker& driver, const Expr& at, Scope scope) {
-    Arguments& arguments = output_.arguments;
-    Expr start = (at + row.distance) * row.elements;
-    if (row.array != driver.access()) {
-      Expr ahead = driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1));
-      // Asking for another chunk's row would take it from the core that is writing it.
-      if (chunk_ && !driver.access()->is_scanned)
-        ahead = ir::min(ir::apply(ir::Op::max, {ir::cast(ahead, i64), chunk_->begin}), chunk_->end - 1);
-      scope.bind(variable_, ahead);
-      for (const plan::Variable& level : row.array->variables) {
-        if (!scope.knows({level.index})) scope.bind(level, 0);
-      }
-      start = position_below(0, *row.array, 0, scope, arguments);
+  Expr coordinate_ahead(const plan::Prefetch& row, const Walker& driver, const Expr& at) const {
+    if (row.is_past_fiber) return ir::cast(driver.coordinate(at), i64) + row.distance;
+    Expr ahead = driver.coordinate(ir::min(at + row.distance, driver.level().coordinate_count() - 1));
+    if (!chunk_ || driver.access()->is_scanned) return ahead;
+    // Asking for another chunk's row would take it from the core that is writing it.
+    return ir::min(ir::apply(ir::Op::max, {ir::cast(ahead, i64), chunk_->begin}), chunk_->end - 1);
+  }
+
+  Expr start_of_row(const plan::Access& array, const Expr& coordinate, Scope scope) const {
+    scope.bind(variable_, coordinate);
+    for (const plan::Variable& level : array.variables) {
+      if (!scope.knows({level.index})) scope.bind(level, 0);
     }
-    code_.evaluate(ir::call("prefetch", i64, {arguments.values(*row.array->operand), start, row.elements}));
+    return position_below(0, array, 0, scope, output_.arguments);
   }
 
   /// For each driver, a variable position and the end that it moves towards.

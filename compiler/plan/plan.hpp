@@ -64,7 +64,9 @@ struct Tile {
 struct Prefetch {
   AccessPtr array;
   int elements = 0;
-  int distance = 0;  ///< In positions.
+  int distance = 0;  ///< In positions, or in coordinates if it is past the fiber.
+  /// Once for each fiber, past its last coordinate: the fibers of a band or a mesh reach new rows there.
+  bool is_past_fiber = false;
 };
 
 /// Neighbouring trips of a loop, whose fibers of a level have the same coordinates, walk them together.

@@ -8,8 +8,9 @@ namespace {
 constexpr double min_row_bytes = 64;
 /// The processor falls behind on a stream of blocks this large.
 constexpr double min_block_bytes = 160;
-/// It keeps up with smaller ones, unless they come from beyond the last cache.
-constexpr double min_bytes_of_small_blocks = 16 << 20;
+/// It keeps up with smaller ones, and with rows that are reached in order, unless they come from beyond the last cache.
+constexpr double min_bytes_beyond_caches = 16 << 20;
+constexpr double min_trips_for_a_row_past_the_fiber = 4;
 constexpr double max_row_bytes = 512;
 constexpr double bytes_ahead = 1536;
 /// A processor whose vectors are whole cache lines has a larger cache, and takes so few instructions for a row that it
@@ -41,7 +42,7 @@ class Prefetcher {
   static bool can_look_ahead(const Loop& loop) {
     const Visit* driver = loop.sole_driver();
     return driver != nullptr && loop.variable.is_whole() && !loop.may_be_full && !driver->access->operand->stored &&
-           contains(driver->access->operand->locality.scattered, driver->level);
+           driver->access->kind(driver->level).has_coordinates;
   }
 
   void add_blocks(Loop& loop) const {
@@ -51,7 +52,7 @@ class Prefetcher {
     const auto element = static_cast<double>(size_of(operand.layout.type));
     const auto cells = static_cast<double>(block_cells(*driver->access));
     const double bytes = cells * element;
-    const double least = bytes >= min_block_bytes ? min_uncached_bytes : min_bytes_of_small_blocks;
+    const double least = bytes >= min_block_bytes ? min_uncached_bytes : min_bytes_beyond_caches;
     if (operand.layout.strided_values || bytes < min_row_bytes || bytes > max_row_bytes ||
         operand.entries() * element < least)
       return;
@@ -84,9 +85,15 @@ class Prefetcher {
     const double elements =
         is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
     const double bytes = elements * element;
-    if (bytes < min_row_bytes || bytes > max_row_bytes || !stalls(loop, profile_.cells(array->indices) * element))
-      return;
-    loop.prefetched.push_back({array, static_cast<int>(elements), distance(bytes)});
+    if (bytes < min_row_bytes || bytes > max_row_bytes) return;
+    const Visit& driver = *loop.sole_driver();
+    const double array_bytes = profile_.cells(array->indices) * element;
+    if (contains(driver.access->operand->locality.scattered, driver.level)) {
+      if (stalls(loop, array_bytes)) loop.prefetched.push_back({array, static_cast<int>(elements), distance(bytes)});
+    } else if (is_tiled && profile_.is_measured && array_bytes >= min_bytes_beyond_caches && driver.level > 0 &&
+               array != nest_.result && trips_of(loop, profile_) >= min_trips_for_a_row_past_the_fiber) {
+      loop.prefetched.push_back({array, static_cast<int>(elements), distance(bytes), true});
+    }
   }
 
   const Nest& nest_;
