@@ -31,7 +31,7 @@ tulle_add_tests(faults tulle_compiler_internals)
 target_compile_definitions(faults_tests PRIVATE "TULLE_COMPILE_EMITTED=\"'${CMAKE_CXX_COMPILER}' ${emitted_includes}\"")
 tulle_add_tests(templates tulle_runtime_internals)
 
-add_executable(native_templates_tests templates/vectors_test.cpp)
+add_executable(native_templates_tests templates/sets_test.cpp templates/vectors_test.cpp)
 target_compile_options(native_templates_tests PRIVATE -O1 -march=native)
 target_link_libraries(native_templates_tests PRIVATE tulle_templates GTest::gtest_main)
 set_target_properties(native_templates_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -18,12 +18,8 @@ const Stmt* sole_update(const Block& body) {
 
 /// Whether the body can run for a trip that is not the loop's, if what it adds to `total` is dropped.
 bool only_updates(const Block& body, const Expr& total) {
-  bool has_other_effects = any_expression(body, [](const Expr& part) { return part->kind == ExprNode::Kind::builtin; });
-  for_each_stmt(body, [&](const Stmt& stmt) {
-    const bool is_own = stmt.kind == Stmt::Kind::assign && (same(stmt.target, total) || declares(body, stmt.target));
-    has_other_effects |= stmt.body.empty() && stmt.kind != Stmt::Kind::declare && !is_own;
-  });
-  return !has_other_effects;
+  return changes_only(body, total) &&
+         !any_expression(body, [](const Expr& part) { return part->kind == ExprNode::Kind::builtin; });
 }
 
 }  // namespace

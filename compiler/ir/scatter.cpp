@@ -7,18 +7,11 @@
 namespace tulle::ir {
 namespace {
 
-using Kind = Stmt::Kind;
-
 bool only_updates_a_cell(const Block& body) {
   if (body.empty()) return false;
-  bool has_other_effects = false;
-  for_each_stmt(std::span(body).first(body.size() - 1), [&](const Stmt& stmt) {
-    const bool is_own = stmt.kind == Kind::assign && declares(body, stmt.target);
-    has_other_effects |= stmt.kind != Kind::declare && stmt.kind != Kind::count && !is_own;
-  });
   const Stmt& last = body.back();
-  return !has_other_effects && last.op && last.target->kind == ExprNode::Kind::element &&
-         (last.target->type == f32 || last.target->type == f64);
+  return changes_only(std::span(body).first(body.size() - 1), {}) && last.op &&
+         last.target->kind == ExprNode::Kind::element && (last.target->type == f32 || last.target->type == f64);
 }
 
 }  // namespace

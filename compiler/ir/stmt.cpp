@@ -52,6 +52,16 @@ bool declares(std::span<const Stmt> block, const Expr& variable) {
   return found;
 }
 
+bool changes_only(std::span<const Stmt> block, const Expr& total) {
+  bool has_other_effects = false;
+  for_each_stmt(block, [&](const Stmt& stmt) {
+    const bool is_own =
+        stmt.kind == Kind::assign && (stmt.target.node() == total.node() || declares(block, stmt.target));
+    has_other_effects |= stmt.body.empty() && stmt.kind != Kind::declare && !is_own;
+  });
+  return !has_other_effects;
+}
+
 bool mentions(std::span<const Stmt> block, const Expr& variable) {
   return any_expression(block, [&](const Expr& part) { return part.node() == variable.node(); });
 }

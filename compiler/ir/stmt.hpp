@@ -106,6 +106,8 @@ Block block_of(Stmt stmt);
 
 /// Whether any part of any expression in the block, or in those inside it, is such.
 bool any_expression(std::span<const Stmt> block, const std::function<bool(const Expr&)>& holds);
+/// Whether the block changes no more than its own variables and `total`, which may be null.
+bool changes_only(std::span<const Stmt> block, const Expr& total);
 bool declares(std::span<const Stmt> block, const Expr& variable);
 bool mentions(std::span<const Stmt> block, const Expr& variable);
 void replace(Block& block, const Expr& original, const Expr& value);

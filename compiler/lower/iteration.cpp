@@ -294,6 +294,10 @@ Expr count_in_registers(const LoopSite& site, Output& output) {
 
 Range chunk_range() { return {ir::builtin("task.begin", i64), ir::builtin("task.end", i64)}; }
 
+std::optional<Range> chunk_of(const plan::Nest& nest, const plan::Loop& loop) {
+  return nest.parallel && nest.parallel->variable == loop.variable ? std::optional(chunk_range()) : std::nullopt;
+}
+
 Expr is_whole_block(const plan::Loop& loop, const Scope& scope, Arguments& arguments) {
   const Variable& offset = loop.variable;
   if (loop.fills_block) return ir::constant(true);

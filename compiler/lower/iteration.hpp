@@ -20,6 +20,8 @@ struct Output {
 
 /// The task's range of the parallel loop.
 Range chunk_range();
+/// The same, if `loop` is that one.
+std::optional<Range> chunk_of(const plan::Nest& nest, const plan::Loop& loop);
 
 using InScope = std::function<void(Scope)>;
 

@@ -94,7 +94,8 @@ class NestEmitter {
   }
 
   std::optional<Range> range_of(const plan::Loop& loop, const Term& term) {
-    if (std::optional<Range> range = panels_.range_of(loop)) return range;
+    if (panels_.bounds(loop)) return panels_.range_of(loop);
+    if (std::optional<Range> chunk = chunk_of(nest_, loop)) return chunk;
     // If every trip finds the same entries, and adds none of its own to the result, one is enough to count them.
     const plan::Index& index = loop.variable.index;
     const bool decides = contains(term.support->indices, index) || contains(nest_.result->pattern_indices, index);

@@ -35,12 +35,8 @@ void Panels::for_each(const Scope& outer, const InScope& rows) {
   });
 }
 
-std::optional<Range> Panels::chunk_of(const plan::Loop& loop) const {
-  return nest_.parallel && nest_.parallel->variable == loop.variable ? std::optional(chunk_range()) : std::nullopt;
-}
-
 Range Panels::share_of(const plan::Loop& loop) const {
-  return chunk_of(loop).value_or(Range{0, output_.arguments.size(loop.variable)});
+  return chunk_of(nest_, loop).value_or(Range{0, output_.arguments.size(loop.variable)});
 }
 
 Expr Panels::is_first() const { return ir::equal(range_.begin, share_of(cut_loop()).begin); }
@@ -88,7 +84,7 @@ Expr Panels::cut_fiber(Scope& scope) const {
   const Walker driver(*loop.sole_driver(), scope, output_);
   const Range whole = driver.within({});
   const Expr stop = stops_[scope.coordinate(nest_.panel->row_loop(nest_).variable) - batch_->begin];
-  const std::optional<Range> chunk = chunk_of(loop);
+  const std::optional<Range> chunk = chunk_of(nest_, loop);
   const Expr start = chunk ? driver.level().clipped_search(whole, chunk->begin) : whole.begin;
   const Expr first = code.let(driver.name("first"), ir::select(is_first(), start, stop));
   const Expr last = code.let(driver.name("last"),
@@ -141,8 +137,7 @@ Reduced Panels::resume(Scope& scope) const {
   Scope later = scope;
   later.bind(rows, scope.coordinate(rows) + rows_ahead);
   output_.code.evaluate(ir::call(
-      "prefetch", i64,
-      {result, position_below(0, *nest_.result, 0, later, output_.arguments), std::max(tile.width, tile.tail)}));
+      "prefetch", i64, {result, position_below(0, *nest_.result, 0, later, output_.arguments), tile.elements()}));
   const Expr so_far = result[position_below(0, *nest_.result, 0, scope, output_.arguments)];
   return {ir::select(is_first(), ir::constant(carried().term->fill), so_far), found};
 }
@@ -154,8 +149,7 @@ Expr Panels::suspend(const Scope& scope, const Expr& value) const {
 }
 
 std::optional<Range> Panels::range_of(const plan::Loop& loop) const {
-  if (batch_ && repeats(loop)) return batch_;
-  if (!nest_.panel || &loop != &cut_loop()) return chunk_of(loop);
+  if (repeats(loop)) return batch_;
   return batch_ ? std::nullopt : std::optional(range_);
 }
 

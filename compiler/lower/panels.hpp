@@ -12,7 +12,11 @@ class Panels {
   bool repeats(const plan::Loop& loop) const { return nest_.panel && &loop == &nest_.panel->row_loop(nest_); }
   /// Emits the loop over the panels, which copies each and then runs `rows`.
   void for_each(const Scope& outer, const InScope& rows);
-  /// The coordinates that `loop` keeps within, for the sake of the panel or of the chunk.
+  /// Whether the loop takes a panel or a batch of rows at a time, and so keeps within its chunk already.
+  bool bounds(const plan::Loop& loop) const {
+    return nest_.panel && (&loop == &cut_loop() || (batch_ && repeats(loop)));
+  }
+  /// The coordinates that such a loop keeps within, unless it is given a piece of its fiber.
   std::optional<Range> range_of(const plan::Loop& loop) const;
 
   // These are for the scope of one row.
@@ -27,7 +31,6 @@ class Panels {
  private:
   const plan::Loop& cut_loop() const { return nest_.panel->cut_loop(nest_); }
   const plan::Reduction& carried() const { return nest_.loops.back().reductions[0]; }
-  std::optional<Range> chunk_of(const plan::Loop& loop) const;
   Range share_of(const plan::Loop& loop) const;
   ir::Expr is_first() const;
   void in_batches_of_rows(const ir::Builder::Body& panels);

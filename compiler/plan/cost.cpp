@@ -88,7 +88,7 @@ class Estimator {
   Flow add(const std::vector<Loop>& loops, const Term& body, Flow flow) {
     for (const Loop& loop : loops) {
       const bool is_unrolled = loop.unroll > 1 && loop.variable.part == Variable::Part::mod;
-      const bool is_one_tile = loop.tile && profile_.size(loop.variable) <= std::max(loop.tile->width, loop.tile->tail);
+      const bool is_one_tile = loop.tile && profile_.size(loop.variable) <= loop.tile->elements();
       const bool is_free = is_unrolled || is_one_tile;
       if (!is_free) total += flow.runs * (loop.is_driven() ? price::sparse_loop : price::dense_loop);
       if (loop.is_unrolled_block()) flow.unrolled.push_back(loop.variable);

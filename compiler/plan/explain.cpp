@@ -31,7 +31,7 @@ std::string describe_visits(const Loop& loop) {
     if (how == How::drives && loop.scanned_visit() != nullptr) verb = "scanning";
     if (!keys.empty()) clauses.push_back(fmt::format("{} {}", verb, fmt::join(keys, " and ")));
   }
-  if (loop.tile) clauses.push_back(fmt::format("in register tiles of {}", std::max(loop.tile->width, loop.tile->tail)));
+  if (loop.tile) clauses.push_back(fmt::format("in register tiles of {}", loop.tile->elements()));
   if (loop.unroll > 1) clauses.push_back(fmt::format("unrolled {} times", loop.unroll));
   if (loop.interleave > 1) clauses.push_back(fmt::format("with {} running totals", loop.interleave));
   if (loop.has_runs) clauses.emplace_back("looking for runs");

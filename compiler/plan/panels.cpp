@@ -84,7 +84,7 @@ std::optional<Panel> carrying_panel(const Nest& nest, const Profile& profile) {
   }
   if (panel.copied.empty()) return std::nullopt;
   const auto lane_bytes = static_cast<double>(panel.copied.size() * size_of(term.type));
-  const double bytes = lane_bytes * std::max(tiled.tile->width, tiled.tile->tail);
+  const double bytes = lane_bytes * tiled.tile->elements();
   if (has_fixed_fibers(reduction)) {
     const std::int64_t block = std::max<std::int64_t>(cut.variable.block, 1);
     panel.trips = static_cast<std::int64_t>(near_panel_bytes / bytes) / block;
@@ -108,7 +108,7 @@ std::optional<Panel> plain_panel(const Nest& nest, int depth, const Profile& pro
   double lanes = 1;
   for (const Loop& loop : std::span(nest.loops).first(depth + 2)) {
     outer.push_back(loop.variable.index);
-    if (loop.tile) lanes = std::max(loop.tile->width, loop.tile->tail);
+    if (loop.tile) lanes = loop.tile->elements();
   }
   std::vector<AccessPtr> arrays = accesses_of(nest.body);
   arrays.push_back(nest.result);

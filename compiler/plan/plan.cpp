@@ -40,7 +40,7 @@ bool Reduction::is_count() const {
 }
 
 int Tile::vectors(const Profile& profile) const {
-  const int bytes = std::max(width, tail) * static_cast<int>(size_of(type));
+  const int bytes = elements() * static_cast<int>(size_of(type));
   return (bytes + profile.vector_bytes - 1) / profile.vector_bytes;
 }
 

@@ -1,6 +1,7 @@
 // Every decision about how a program runs. Lowering follows it mechanically.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -57,6 +58,7 @@ struct Tile {
   int extent = 0;  ///< If not 0, the code is for this extent alone.
   int n = 0;       ///< If not 0, the loop is over N:M groups, and the elements are their entries.
 
+  int elements() const { return std::max(width, tail); }
   int vectors(const Profile& profile) const;
 };
 

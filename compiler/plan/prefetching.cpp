@@ -82,8 +82,7 @@ class Prefetcher {
       return;
     const bool is_tiled = inside == levels.end() && tiled != nullptr && tiled->variable == levels.back();
     const auto element = static_cast<double>(size_of(layout.type));
-    const double elements =
-        is_tiled ? std::max(tiled->tile->width, tiled->tile->tail) : profile_.cells(without(array->indices, known));
+    const double elements = is_tiled ? tiled->tile->elements() : profile_.cells(without(array->indices, known));
     const double bytes = elements * element;
     if (bytes < min_row_bytes || bytes > max_row_bytes) return;
     const Visit& driver = *loop.sole_driver();

@@ -17,6 +17,26 @@ TEST(Techniques, LargeBlocksArePrefetched) {
             matrix_product(a, x, 240));
 }
 
+TEST(Techniques, TheRowsPastABandArePrefetched) {
+  constexpr std::int64_t size = 1 << 17;
+  constexpr std::int64_t columns = 32;
+  constexpr std::int64_t band = 5;
+  std::vector<std::vector<std::int64_t>> cells(2);
+  // The last row's band ends at the last column, and the first row is empty.
+  for (std::int64_t entry = band; entry < 1000 * band; ++entry) {
+    cells[0].push_back(entry / band);
+    cells[1].push_back(size - 1000 + (entry / band) - (entry % band));
+  }
+  const Reals ones(cells[0].size(), 1);
+  const Tensor b({size, columns}, dense, f32);
+  std::ranges::fill(b.values<float>(), 3.0F);
+  Reals expected(1000 * columns, 3 * band);
+  std::fill_n(expected.begin(), columns, 0);
+  EXPECT_EQ(evaluate_with("prefetching B(j,k)", spmm,
+                          {{"A", convert(from_entries({1000, size}, cells, ones, csr), f32)}, {"B", b}}),
+            expected);
+}
+
 TEST(Techniques, ChunksOwnTheWideRowsThatTheyScatterTo) {
   const Reals a = random_cells(200 * 150, 0.03, 1);
   const Reals b = random_cells(150 * 32, 1, 2);

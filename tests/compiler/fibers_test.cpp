@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "compiler/jit/host.hpp"
 #include "tests/compiler/techniques.hpp"
 
 namespace tulle::tests {
@@ -136,15 +137,19 @@ TEST(Techniques, ShortRowsOfAListAreFoundTogether) {
   }
 }
 
-TEST(Techniques, DigestsCountCommonCoordinates) {
+TEST(Techniques, CommonCoordinatesAreCountedManyAtATime) {
   constexpr std::int64_t size = 150;
   Reals a = random_cells(size * size, 0.1, 1);
   std::fill_n(a.begin() + 40 * size, 30 * size, 0);
+  std::fill_n(a.begin() + 100 * size, size, 1);
   for (double& cell : a) cell = cell != 0 ? 1 : 0;
   Reals common = matrix_product(a, transposed(a, size), size);
   std::ranges::transform(common, a, common.begin(), std::multiplies());
   const std::string notation = "R(i,j) = pattern(A(i,j)) * pattern(A(i,k)) * pattern(A(j,k))";
-  EXPECT_EQ(evaluate_with("FiberBits", notation, {{"A", tensor_of({size, size}, a, csr)}}), common);
+  EXPECT_EQ(evaluate_with("FiberBits", notation, {{"A", tensor_of({size, size}, a, csr.with_widths(0, 16))}}), common);
+  EXPECT_EQ(evaluate_with(jit::host_vector_unit().intersects ? "FiberSet" : "FiberBits", notation,
+                          {{"A", tensor_of({size, size}, a, csr)}}),
+            common);
 }
 
 }  // namespace
