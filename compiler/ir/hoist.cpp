@@ -27,8 +27,14 @@ Block hoist_preparations(Block block) {
       hoisted.insert(hoisted.end(), copy.begin(), copy.end());
       stmt = copy.empty() ? stmt + 1 : loop.body.erase(stmt);
     }
-    hoisted.push_back(std::move(loop));
-    return hoisted;
+    if (hoisted.empty()) return block_of(std::move(loop));
+    // Preparing for no trips could take longer than all the rest.
+    Builder code;
+    code.branch(less(loop.value, loop.end), [&] {
+      code.append(std::move(hoisted));
+      code.append(block_of(std::move(loop)));
+    });
+    return std::move(code).finish();
   });
 }
 

@@ -4,7 +4,7 @@
 
 namespace tulle::ir {
 
-/// Moves each preparation out of the counted loops for all of whose trips it would be the same.
+/// Moves each preparation out of a counted loop, if it would be the same for all the trips.
 Block hoist_preparations(Block block);
 
 }  // namespace tulle::ir

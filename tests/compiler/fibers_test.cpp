@@ -137,6 +137,13 @@ TEST(Techniques, ShortRowsOfAListAreFoundTogether) {
   }
 }
 
+TEST(Techniques, ATableIsCoveredOnceForTheTripsThatProbeIt) {
+  const std::string source =
+      compile("s = pattern(M(i,j)) * pattern(A(i,k)) * pattern(A(j,k))", {{"M", csr}, {"A", csr}}).source();
+  EXPECT_THAT(source,
+              testing::ContainsRegex("if \\(M_j_begin < M_j_end\\) \\{[^{}]*A_k_table.cover[^{}]*for \\(i64 M_j_at"));
+}
+
 TEST(Techniques, CommonCoordinatesAreCountedManyAtATime) {
   constexpr std::int64_t size = 150;
   Reals a = random_cells(size * size, 0.1, 1);
