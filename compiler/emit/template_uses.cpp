@@ -64,7 +64,7 @@ std::string print_includes(std::string_view uses) {
                                               {" for_tiles<", "tile"},
                                               {" for_exact_tiles<", "tile"},
                                               {"for_twins<", "twins"},
-                                              {" Union(", "unite"},
+                                              {"count_union(", "unite"},
                                               {"run_task<", "warp"},
                                               {"Overflow<", "workspace"}});
   std::string text;

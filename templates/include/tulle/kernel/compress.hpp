@@ -56,6 +56,8 @@ TULLE_INLINE V permuted(V vector, u32 sources) {
 }
 #endif
 
+// The builtins keep their other lanes, since on AMD those that clear them wait for the register that they overwrite.
+
 /// The lanes whose `bits` are set come first, in order. The others hold anything.
 template <class T>
 TULLE_INLINE Vector<T> compress(Vector<T> vector, u32 bits) {
