@@ -12,8 +12,8 @@ constexpr int min_vector_bytes_for_runs = 64;
 constexpr std::size_t max_operands = 8;
 /// Of a key's 32 bits, the rest number the fibers of a batch.
 constexpr int max_bits_for_flags_and_coordinates = 27;
-/// A plain merge compiles in half the time.
-constexpr double min_entries = 2000;
+/// A plain merge compiles in a third of the time.
+constexpr double min_entries = 10'000;
 
 /// Whether its last level lists a sorted fiber for each cell of the others, with no gaps.
 bool lists_fibers(const Access& access) {

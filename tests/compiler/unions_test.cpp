@@ -10,7 +10,7 @@ namespace {
 
 class Unions : public testing::Test {
  protected:
-  static constexpr std::int64_t rows = 120;
+  static constexpr std::int64_t rows = 360;
   static constexpr std::int64_t columns = 200;
   static constexpr const char* sum = "R(i,j) = A(i,j) + B(i,j)";
 
@@ -79,7 +79,7 @@ TEST_F(Unions, UpdateValuesFromTheirNotes) {
 }
 
 TEST_F(Unions, AreLeftToAPlainMergeWhereAKeyWouldNotFit) {
-  constexpr std::int64_t count = 3000;
+  constexpr std::int64_t count = 6000;
   for (const std::int64_t width : {std::int64_t{7} << 22, std::int64_t{1} << 25, std::int64_t{1} << 40}) {
     const auto spaced = [&](std::int64_t step) {
       std::vector<std::vector<std::int64_t>> cells(2);

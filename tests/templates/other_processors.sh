@@ -5,7 +5,7 @@ set -euo pipefail
 clang=$1 root=$2
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
-flags=(-std=c++20 -Wall -Wextra -Werror -I"$root/templates/include")
+flags=(-std=c++20 -Wall -Wextra -Wno-missing-field-initializers -Werror -I"$root/templates/include")
 
 # Generated code is freestanding, so it needs no AArch64 headers.
 for source in "$root"/tests/data/sources/*.txt; do

@@ -2,6 +2,7 @@
 // a fiber ends. Counting leaves the keys in the chunk's notes, and they tell computing where each value goes.
 #pragma once
 
+#include <tulle/kernel/arithmetic.hpp>
 #include <tulle/kernel/merge.hpp>
 #include <tulle/kernel/task.hpp>
 
@@ -40,14 +41,12 @@ struct Union {
   template <class Position, class Coordinate, class Body>
   TULLE_INLINE void append(Position* positions, Coordinate* coordinates, i64 first, const Body& body) const {
     for (i64 fiber = 1; fiber <= end - begin; ++fiber) positions[begin + fiber] = first + ends[fiber];
-    const auto step = [&](i64 from, i64 to) TULLE_LAMBDA {
+    const i64 total = count();
+    for (i64 from = 0; from < total; from += merge_step) {
+      const i64 to = min(from + merge_step, total);
       copy_coordinates(keys + from, to - from, coordinates + first + from);
       body(from, to);
-    };
-    const i64 total = count();
-    i64 at = 0;
-    for (; at + merge_step <= total; at += merge_step) step(at, at + merge_step);
-    step(at, total);
+    }
   }
 
  private:

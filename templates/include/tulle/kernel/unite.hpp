@@ -16,8 +16,8 @@ struct Fibers {
   TULLE_INLINE Fibers(const Position* positions, const Coordinate* coordinates)
       : positions(positions), coordinates(coordinates) {}
 
-  /// Writes a closed list.
-  TULLE_INLINE void list_keys(const Union& united, i64 begin, i64 end, u32 flag, u32* __restrict keys) const {
+  /// Writes a closed list. Operands share its code, which is quicker to compile.
+  TULLE_OUTLINE void list_keys(const Union& united, i64 begin, i64 end, u32 flag, u32* __restrict keys) const {
     const i64 first = positions[begin];
     Keys fiber = broadcast(flag);
     const Keys next_fiber = broadcast(1U << united.fiber_shift);
