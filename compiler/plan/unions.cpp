@@ -14,15 +14,20 @@ constexpr std::size_t max_operands = 8;
 constexpr int max_bits_for_flags_and_coordinates = 27;
 /// A plain merge compiles in a third of the time.
 constexpr double min_entries = 10'000;
+constexpr double max_fibers_per_entry = 2;
 
-/// Whether its last level lists a sorted fiber for each cell of the others, with no gaps.
+bool is_listed(const Level& level) { return level.kind == LevelKind::compressed; }
+
+/// Whether its last level has sorted fibers with no gaps, under full levels or under one that lists those with entries.
 bool lists_fibers(const Access& access) {
   const Layout& layout = access.operand->layout;
   const std::span levels = layout.format.levels();
+  if (levels.size() < 2 || !levels.back().unique || access.is_scanned || access.operand->stored) return false;
   const auto is_full = [](const Level& level) { return traits(level.kind).full; };
-  return levels.size() > 1 && levels.back().kind == LevelKind::compressed && levels.back().unique &&
-         std::ranges::all_of(levels.first(levels.size() - 1), is_full) &&
-         std::ranges::all_of(access.variables, &Variable::is_whole) && !access.is_scanned && !access.operand->stored &&
+  const bool is_under_full = std::ranges::all_of(levels.first(levels.size() - 1), is_full) && is_listed(levels.back());
+  const bool is_under_list = levels.size() == 2 && is_listed(levels[0]) &&
+                             (levels[0].unique ? is_listed(levels[1]) : access.kind(1).shares_parent);
+  return (is_under_full || is_under_list) && std::ranges::all_of(access.variables, &Variable::is_whole) &&
          !layout.strided_positions && !layout.strided_coordinates && !layout.strided_values;
 }
 
@@ -56,9 +61,12 @@ bool should_unite(const Nest& nest, const Profile& profile) {
   // An extent is at most its bucket.
   const bool keys_fit =
       profile.size(last.variable) < std::ldexp(1, max_bits_for_flags_and_coordinates - static_cast<int>(operands));
+  // Each fiber takes time and memory, listed or not.
+  const bool has_few_fibers =
+      profile.cells(without(nest.result->indices, {last.variable.index})) <= max_fibers_per_entry * entries;
   const auto is_stored = [](const SupportPtr& part) { return part->kind == Support::Kind::stored; };
   const Support& support = *nest.body->support;
-  return operands > 1 && operands <= max_operands && keys_fit && entries >= min_entries &&
+  return operands > 1 && operands <= max_operands && keys_fit && has_few_fibers && entries >= min_entries &&
          support.kind == Support::Kind::any && support.parts.size() == operands &&
          std::ranges::all_of(support.parts, is_stored) && depends_only_on(nest.body, last.visits);
 }

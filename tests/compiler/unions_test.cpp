@@ -43,6 +43,19 @@ TEST_F(Unions, TakeAnyTypeAndWidths) {
   EXPECT_EQ(united(sum, operands(csr, csc), Tensor({rows, columns}, csr)), combined(std::plus()));
 }
 
+TEST_F(Unions, ReadAndWriteLevelsThatListTheirFibers) {
+  for (Reals* cells : {&a, &b}) {
+    for (const std::int64_t first : {0, 100, 350}) std::fill_n(cells->begin() + (first * columns), 10 * columns, 0);
+  }
+  std::fill_n(b.begin() + (200 * columns), 30 * columns, 0);
+  for (const auto& [left, right, format] :
+       {std::array{dcsr, dcsr, dcsr}, {coo, coo, coo}, {csr, dcsr, coo}, {coo, csr, dcsr}, {dcsr, coo, csr}}) {
+    const Tensor result({rows, columns}, format);
+    EXPECT_EQ(united(sum, operands(left, right), result), combined(std::plus()));
+    EXPECT_TRUE(same_pattern(result.storage(), tensor_of({rows, columns}, cells_of(result), format).storage()));
+  }
+}
+
 TEST_F(Unions, KeepAbsentEntriesAbsent) {
   Arguments scaled = operands(csr, csr);
   scaled.push_back({"huge", scalar(infinity)});

@@ -83,8 +83,10 @@ void check_union(int rows, int longest, u32 extent) {
   std::vector<i64> ends(rows + 1);
   std::vector<u32> coordinates(expected.size());
   std::vector<std::pair<u32, f64>> found;
-  Spread<T> spreads[] = {Spread(united, Number, operands[Number].positions.data(), operands[Number].values.data())...};
-  united.append(ends.data(), coordinates.data(), 0, [&](i64 from, i64 to) {
+  Spread<T> spreads[] = {Spread(united, Number, operands[Number].values.data(), operands[Number].positions[begin],
+                                operands[Number].positions[rows])...};
+  united.for_fibers([&](i64 row, i64 /*from*/, i64 to) { ends[row + 1] = to; });
+  united.append(coordinates.data(), 0, [&](i64 from, i64 to) {
     for (Spread<T>& spread : spreads) spread.read(from, to);
     for (i64 at = from; at < to; ++at) {
       f64 sum = 0;

@@ -37,10 +37,22 @@ struct Union {
   TULLE_INLINE bool has(int operand, i64 at) const { return (keys[at] >> operand & 1) != 0; }
   TULLE_INLINE i64 count() const { return ends[end - begin]; }
 
-  /// Appends the fibers to a level that has `first` entries, and calls `body(from, to)` for each step's keys.
-  template <class Position, class Coordinate, class Body>
-  TULLE_INLINE void append(Position* positions, Coordinate* coordinates, i64 first, const Body& body) const {
-    for (i64 fiber = 1; fiber <= end - begin; ++fiber) positions[begin + fiber] = first + ends[fiber];
+  TULLE_INLINE i64 count_fibers() const {
+    i64 filled = 0;
+    for (i64 fiber = 0; fiber < end - begin; ++fiber) filled += i64(ends[fiber] < ends[fiber + 1]);
+    return filled;
+  }
+
+  /// Calls `body(fiber, from, to)` with the keys of each fiber.
+  template <class Body>
+  TULLE_INLINE void for_fibers(const Body& body) const {
+    const i64* own = ends;
+    for (i64 fiber = begin, last = end; fiber < last; ++fiber, ++own) body(fiber, own[0], own[1]);
+  }
+
+  /// Appends the coordinates to a level that has `first` entries, and calls `body(from, to)` for each step's keys.
+  template <class Coordinate, class Body>
+  TULLE_INLINE void append(Coordinate* coordinates, i64 first, const Body& body) const {
     const i64 total = count();
     for (i64 from = 0; from < total; from += merge_step) {
       const i64 to = min(from + merge_step, total);
@@ -61,12 +73,9 @@ struct Union {
 template <class T>
 class Spread {
  public:
-  template <class Position>
-  TULLE_INLINE Spread(const Union& united, int operand, const Position* positions, const T* values)
-      : keys_(united.keys),
-        flag_(1U << operand),
-        next_(values + positions[united.begin]),
-        end_(values + positions[united.end]) {}
+  /// The chunk's fibers hold the values from `begin` to `end`.
+  TULLE_INLINE Spread(const Union& united, int operand, const T* values, i64 begin, i64 end)
+      : keys_(united.keys), flag_(1U << operand), next_(values + begin), end_(values + end) {}
 
   TULLE_INLINE void read(i64 from, i64 to) {
     if constexpr (Real<T>) {

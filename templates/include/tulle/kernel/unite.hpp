@@ -7,13 +7,47 @@
 
 namespace tulle::kernel {
 
+/// Positions for all the chunk's fibers, of an operand that lists only those with entries.
+class FilledIn {
+ public:
+  /// It lists `fibers[at]` from `begin` to `end`, maybe several times, and its entries end at `start_of(at + 1)`.
+  template <class Coordinate, class Starts>
+  TULLE_INLINE FilledIn(const Union& united, int block, const Coordinate* fibers, i64 begin, i64 end,
+                        const Starts& start_of)
+      : starts_(united.task.reserve<i64>(block, united.end - united.begin + 1)), first_(united.begin) {
+    united.task.out_of_memory |= starts_ == nullptr;
+    if (starts_ == nullptr) return;
+    const i64 count = united.end - first_;
+    paint(starts_, count + 1, start_of(begin));
+    for (i64 at = begin; at < end; ++at) starts_[i64(fibers[at]) - first_ + 1] = start_of(at + 1);
+    i64 reached = 0;
+    for (i64 fiber = 0; fiber <= count; ++fiber) starts_[fiber] = reached = max(reached, starts_[fiber]);
+  }
+
+  TULLE_INLINE i64 operator[](i64 fiber) const { return starts_[fiber - first_]; }
+
+ private:
+  i64* starts_;
+  i64 first_;
+};
+
+/// With the `positions` of the next level, or with none if that has an entry for each of this one's.
+template <class Coordinate, class... Position>
+TULLE_OUTLINE FilledIn filled_in(const Union& united, int block, const Coordinate* fibers, i64 begin, i64 end,
+                                 const Position*... positions) {
+  return {united, block, fibers, begin, end, [=](i64 at) TULLE_LAMBDA {
+            if constexpr (sizeof...(Position) == 0) return at;
+            else return i64((positions[at], ...));
+          }};
+}
+
 /// An operand's last level.
-template <class Position, class Coordinate>
+template <class Positions, class Coordinate>
 struct Fibers {
-  const Position* positions;
+  Positions positions;
   const Coordinate* coordinates;
 
-  TULLE_INLINE Fibers(const Position* positions, const Coordinate* coordinates)
+  TULLE_INLINE Fibers(Positions positions, const Coordinate* coordinates)
       : positions(positions), coordinates(coordinates) {}
 
   /// Writes a closed list. Operands share its code, which is quicker to compile.
@@ -114,12 +148,12 @@ TULLE_INLINE void note_ends(const Union& united, i64 begin, i64 end, const Befor
 
 /// Counts the union's entries, and takes its notes. There may be up to eight operands.
 template <class... Each>
-TULLE_INLINE i64 count_union(Union united, const Each&... operands) {
+TULLE_INLINE i64 count_union(Union& united, const Each&... operands) {
   // So that a batch's lists stay in the first-level cache.
   constexpr i64 batch_entries = 2048;
   constexpr i64 most_lists_of_a_key = 3;
   const EntriesBefore before([&](i64 fiber) TULLE_LAMBDA { return (i64(operands.positions[fiber]) + ...); });
-  if (!united.open_notes(before[united.end] - before[united.begin])) return 0;
+  if (united.task.out_of_memory || !united.open_notes(before[united.end] - before[united.begin])) return 0;
   // The last number is that of the closing keys.
   const i64 most_fibers = min((i64{1} << (32 - united.fiber_shift)) - 1, batch_entries);
   for (i64 begin = united.begin, end = 0; begin < united.end; begin = end) {
