@@ -50,7 +50,8 @@ class NestEmitter {
   /// Continues inside the first `depth` loops: computes the reductions that are due, then opens the next loop.
   void settle(const Descent& descent, int depth, const std::vector<plan::Reduction>& reductions, const Scope& outer) {
     where_present(descent, outer, [&](Scope scope) {
-      if (!reductions.empty() || depth < std::ssize(descent.loops)) load_resolved_values(descent.term, scope);
+      if (!reductions.empty() || depth < std::ssize(descent.loops))
+        load_resolved_values(descent.term, scope, output_.arguments, code_);
       for (const plan::Reduction& reduction : reductions) reduce(reduction, scope);
       where_present(descent, scope, [&](const Scope& ready) {
         if (depth == std::ssize(descent.loops)) return descent.innermost(ready);
@@ -108,18 +109,6 @@ class NestEmitter {
         descent.skips_absent ? presence(*descent.term->support, scope, output_.arguments) : ir::constant(true);
     if (!present.is_true()) scope.assume(present);
     code_.branch(present, [&] { body(std::move(scope)); });
-  }
-
-  /// The C++ compiler cannot hoist these loads itself, since the result's stores might alias them.
-  void load_resolved_values(const plan::TermPtr& term, Scope& scope) {
-    plan::for_each_term(term, [&](const plan::TermPtr& part) {
-      if (!part->access || scope.cursor(*part->access).level < part->access->level_count()) return;
-      const plan::Access& access = *part->access;
-      const std::string name =
-          access.operand->name + "_" + (access.indices.empty() ? "value" : plan::names_of(access.indices, ""));
-      const Expr value = code_.let(name, value_of(*part, scope, output_.arguments));
-      scope.cursor(access).value = value;
-    });
   }
 
   void reduce(const plan::Reduction& reduction, Scope& scope) {

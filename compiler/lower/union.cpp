@@ -96,22 +96,12 @@ class UnionEmitter {
     return code_.object(operand.name + "_spread", "auto", ir::call("Spread", operand.layout.type, setup));
   }
 
-  /// A load under a condition would keep the loop from being vectorised.
-  Scope with_scalars() {
-    Scope scope;
-    for (const plan::AccessPtr& access : plan::accesses_of(nest_.body)) {
-      if (access->level_count() > 0) continue;
-      const Expr value = value_of(*plan::make_read(access), scope, arguments_);
-      scope.cursor(*access).value = code_.let(access->operand->name + "_value", value);
-    }
-    return scope;
-  }
-
   void compute() {
     const plan::Operand& result = *result_.operand;
     const Expr first = code_.let("first", entries_);
     delimit(first);
-    const Scope outer = with_scalars();
+    Scope outer;
+    load_resolved_values(nest_.body, outer, arguments_, code_);
     ir::Exprs spreads;
     for (const plan::Visit& visit : visits_) spreads.push_back(spread_values(visit.access, std::ssize(spreads)));
     const Range step{ir::variable("from", i64), ir::variable("to", i64)};

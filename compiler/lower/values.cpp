@@ -111,4 +111,15 @@ ir::Expr position_below(ir::Expr parent, const plan::Access& access, int level, 
   return parent;
 }
 
+void load_resolved_values(const plan::TermPtr& term, Scope& scope, Arguments& arguments, ir::Builder& code) {
+  plan::for_each_term(term, [&](const plan::TermPtr& part) {
+    if (!part->access || scope.cursor(*part->access).level < part->access->level_count()) return;
+    const plan::Access& access = *part->access;
+    const std::string name =
+        access.operand->name + "_" + (access.indices.empty() ? "value" : plan::names_of(access.indices, ""));
+    const ir::Expr value = code.let(name, value_of(*part, scope, arguments));
+    scope.cursor(access).value = value;
+  });
+}
+
 }  // namespace tulle::lower

@@ -16,4 +16,8 @@ ir::Expr value_of(const plan::Term& term, const Scope& scope, Arguments& argumen
 ir::Expr position_below(ir::Expr parent, const plan::Access& access, int level, const Scope& scope,
                         Arguments& arguments);
 
+/// Names the values of the accesses that `scope` has followed to their last level. The C++ compiler cannot hoist those
+/// loads itself, since the result's stores might alias them.
+void load_resolved_values(const plan::TermPtr& term, Scope& scope, Arguments& arguments, ir::Builder& code);
+
 }  // namespace tulle::lower

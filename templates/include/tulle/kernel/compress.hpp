@@ -5,13 +5,6 @@
 
 namespace tulle::kernel {
 
-/// Each lane holds its own number.
-template <class T, int... Lane>
-TULLE_INLINE Vector<T> lane_numbers() {
-  if constexpr (sizeof...(Lane) < lane_count<T>) return lane_numbers<T, Lane..., sizeof...(Lane)>();
-  else return Vector<T>{Lane...};
-}
-
 /// The last lane of `earlier`, and then all but the last of `vector`.
 template <class T, int... Lane>
 TULLE_INLINE Vector<T> lanes_before(Vector<T> earlier, Vector<T> vector) {

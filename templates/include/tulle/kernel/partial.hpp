@@ -6,10 +6,9 @@
 namespace tulle::kernel {
 
 /// True in the first `count` lanes.
-template <class T, int... Lane>
+template <class T>
 TULLE_INLINE auto first_lanes(int count) {
-  if constexpr (sizeof...(Lane) < lane_count<T>) return first_lanes<T, Lane..., sizeof...(Lane)>(count);
-  else return Vector<T>{Lane...} < broadcast(T(count));
+  return lane_numbers<T>() < broadcast(T(count));
 }
 
 // A load takes its value straight from a recent store only if neither has a mask, and it lies within that store.

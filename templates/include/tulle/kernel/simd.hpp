@@ -29,6 +29,13 @@ TULLE_INLINE Vector<T> broadcast(T value) {
   return value - Vector<T>{};  // Subtracting zero keeps the sign of a negative zero; adding it would not.
 }
 
+/// Each lane holds its own number.
+template <class T, int... Lane>
+TULLE_INLINE Vector<T> lane_numbers() {
+  if constexpr (sizeof...(Lane) < lane_count<T>) return lane_numbers<T, Lane..., sizeof...(Lane)>();
+  else return Vector<T>{Lane...};
+}
+
 template <int Bytes = vector_bytes, class T>
 TULLE_INLINE Vector<T, Bytes> load(const T* address) {
   return *reinterpret_cast<const typename VectorType<T, Bytes>::Unaligned*>(address);
